@@ -32,12 +32,12 @@ def graph_content(
     count, component = connected_components(graph.matrix, directed=False)
     sizes = np.bincount(component)
     island = sizes[component] == 1
-    kind = np.where(island, 2, component != sizes.argmax())
+    used, kind = np.unique(np.where(island, 2, component != sizes.argmax()), return_inverse=True)
     view = View(
         key="graph",
         label="Neighbours",
         units="",
-        legend=Legend(COLOURS, LABELS),
+        legend=Legend([COLOURS[k] for k in used], [LABELS[k] for k in used]),
         values=cells.spread(kind),
         note=(
             f"Lines join neighbours. Areas: {len(kind):,}. Links: {graph.n_edges:,}. "

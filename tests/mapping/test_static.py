@@ -70,6 +70,7 @@ def test_one_panel_goes_on_given_axes_and_text_stays_text(panel, areas):
 def test_the_neighbour_graph_is_drawn(areas):
     figure = se.mapping.static_neighbour_map(areas, se.adjacency(areas, "rook"))
     assert len(figure.axes[0].collections[2].get_segments()) == 17
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == ["Largest linked group"]
 
 
 def test_bad_choices_of_panels(panel, areas):
