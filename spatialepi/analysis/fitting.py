@@ -82,12 +82,17 @@ class Fit(Posterior):
 
         Smoothed rates can be solved back into the counts that made them, so publish results from
         this fit. It is the fit itself where there are no such counts, or the outcome is no count.
+        Expected counts that were worked out from the same counts are estimated from the ranges.
         """
+        return self if self.spec.family.outcome == "binary" else self._publishable(below)
+
+    def _publishable(self, below: int) -> "Fit":
+        """Return what reports are made from: `protected`, with any people added up first."""
         if below not in self._protected:
-            statement = protection.protected_statement(self.spec, below)
+            statement = protection.publishable_statement(self.spec, below)
             if statement is None:
                 return self
-            self._protected[below] = self._refit(replace(statement, graph=self.spec.graph))
+            self._protected[below] = self._refit(statement)
         return self._protected[below]
 
     @cached_property

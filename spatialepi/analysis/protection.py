@@ -7,51 +7,163 @@ from numbers import Integral
 
 import numpy as np
 
+from spatialepi.epi.groups import Groups, constant_columns, group_rows
+from spatialepi.epi.substitutes import BELOW, Substitutes, carries_totals, rescaled
+from spatialepi.epi.tallies import Tally, is_small
 from spatialepi.errors import DataWarning, InputError
+from spatialepi.io.columns import numeric_column
+from spatialepi.spec.build import describe
 from spatialepi.spec.description import ModelSpec
 from spatialepi.spec.statement import Statement
 
 
 def small_cells(spec: ModelSpec, below: int) -> np.ndarray:
     """Mark the rows whose count is, or may be, from 1 to ``below - 1``."""
-    if not isinstance(below, Integral) or below < 3:
-        raise InputError(
-            f"The protection threshold must be a whole number from 3 up, not {below!r}."
-        )
-    outcome = spec.outcome
-    return (outcome.upper >= 1) & (outcome.lower < below) & (spec.family.outcome == "count")
+    _check_threshold(below)
+    return _tally(spec).small(below) & (spec.family.outcome == "count")
+
+
+def hidden_totals(spec: ModelSpec, groups: Groups, below: int | None) -> np.ndarray:
+    """Mark the groups of rows whose total outcome may not be shown.
+
+    A total is hidden if any of its cells is, since the others could be subtracted from it.
+    """
+    outcome, family = spec.outcome, spec.family
+    seen = outcome.observed
+    hidden = groups.sum(outcome.censored & seen) > 0
+    totals, sizes = groups.sum(np.where(seen, outcome.lower, 0)), groups.sum(seen * outcome.size)
+    if family.outcome == "count":
+        hidden |= groups.sum(is_small(outcome.lower, below)) > 0
+    if family.link == "logit":
+        hidden |= is_small(totals, below) | is_small(sizes - totals, below)
+    return hidden
 
 
 def protected_statement(spec: ModelSpec, below: int) -> Statement | None:
     """Restate a model with those counts as ranges; None if it knows no more than that already."""
-    small, outcome = small_cells(spec, below), spec.outcome
-    lower = np.where(small, np.minimum(outcome.lower, 1), outcome.lower)
-    upper = np.where(small, np.maximum(outcome.upper, below - 1), outcome.upper)
-    possible = np.minimum(upper, outcome.size) if spec.family.link == "logit" else upper
-    if not (small & ((lower < outcome.lower) | (possible > outcome.upper))).any():
+    if not small_cells(spec, below).any():
         return None
-    _warn_of_carried_total(spec)
-    pairs, codes = np.unique(np.nan_to_num(lower + 1j * upper, nan=-1), return_inverse=True)
-    cells = np.array([_cell(pair.real, pair.imag) for pair in pairs])[codes]
-    data = spec.statement.data.assign(**{outcome.column: cells})
-    return replace(spec.statement, data=data, suppressed=None)
+    outcome, data = spec.outcome, spec.statement.data
+    rows = _tally(spec).hiding(below)
+    possible = np.minimum(rows.upper, outcome.size) if spec.family.link == "logit" else rows.upper
+    widened = ((rows.lower < outcome.lower) | (possible > outcome.upper)).any()
+    substitutes = {
+        column: values
+        for column, expected in _exposures(spec).items()
+        if (values := _substitutes(spec, rows._replace(exposure=expected), below)) is not None
+    }
+    if not widened and not substitutes:
+        return None
+    if not substitutes:
+        _warn_of_carried_total(spec)
+    data = data.assign(**{outcome.column: rows.cells}, **substitutes)
+    for values in substitutes.values():
+        data.attrs.update(Substitutes(values, values, in_use=True).note)
+    return replace(spec.statement, data=data, graph=spec.graph, suppressed=None)
+
+
+def publishable_statement(spec: ModelSpec, below: int) -> Statement | None:
+    """Do as `protected_statement`, after adding up any rows of one person each into counts."""
+    if spec.family.outcome != "binary":
+        return protected_statement(spec, below)
+    _check_threshold(below)
+    counted = _added_up(spec, below)
+    return counted and (protected_statement(describe(counted), below) or counted)
+
+
+def uses_substitutes(spec: ModelSpec) -> bool:
+    """Tell whether protection replaced the model's expected counts."""
+    notes = (Substitutes.of(spec.statement.data.attrs, x) for x in _exposures(spec).values())
+    return any(note and note.in_use for note in notes)
+
+
+def _check_threshold(below: int) -> None:
+    if not isinstance(below, Integral) or below < 3:
+        raise InputError(
+            f"The protection threshold must be a whole number from 3 up, not {below!r}."
+        )
+
+
+def _tally(spec: ModelSpec) -> Tally:
+    return Tally(spec.outcome.lower, spec.outcome.upper, spec.outcome.size)
+
+
+def _offset_columns(spec: ModelSpec) -> list[str]:
+    return spec.exposure.offsets.sources if spec.exposure.offsets else []
+
+
+def _exposures(spec: ModelSpec) -> dict[str, np.ndarray]:
+    """Return the columns that may hold expected counts, as in ``offset(log(expected))``."""
+    if spec.family.link != "log":
+        return {}
+    names = [name for name in _offset_columns(spec) if spec.data[name].dtype.kind == "f"]
+    names += filter(None, [spec.exposure.column])
+    columns = {name: numeric_column(spec.data, name) for name in names}
+    return {name: values for name, values in columns.items() if not (values < 0).any()}
+
+
+def _substitutes(spec: ModelSpec, rows: Tally, below: int) -> np.ndarray | None:
+    """Return what replaces an exposure, or None if nothing need. `rows` has only the ranges."""
+    note, values = Substitutes.of(spec.statement.data.attrs, rows.exposure), rows.exposure
+    if note is not None:
+        if np.array_equal(note.values, values, equal_nan=True):
+            return None
+        values = note.values
+        if below <= BELOW:
+            return values
+    for by in (spec.time, None):
+        if carries_totals(rows, groups := group_rows(spec.data, by)):
+            return rescaled(rows._replace(exposure=values), groups)
+    return note and values
 
 
 def _warn_of_carried_total(spec: ModelSpec) -> None:
+    """Only the analyst sees a warning, so it alone may depend on the hidden counts."""
     outcome = spec.outcome
     total, expected = np.nansum(outcome.lower), outcome.size[outcome.observed].sum()
-    if spec.measure == "relative_risk" and math.isclose(total, expected, rel_tol=1e-9):
+    if spec.measure in ("relative_risk", "ratio") and math.isclose(total, expected, abs_tol=0.05):
         warnings.warn(
-            f"Column {spec.exposure.column!r} adds up to the cases, so it was worked out from "
-            "them. Someone who knows the populations could recover the total, and from it the sum "
-            "of the hidden counts. Unless that total is public anyway, standardise against "
-            "reference rates, or fit the rows by stratum with their populations.",
+            "The expected counts add up to the cases, but are rounded or transformed, so they "
+            "cannot be told from outside ones and were left as they are. If they came from these "
+            "cases, they give away the sum of the hidden counts: give them unrounded, as "
+            "expected=, or work them out with se.expected_counts.",
             DataWarning,
             stacklevel=4,
         )
 
 
-def _cell(lower: float, upper: float) -> str:
-    if lower < 0:
-        return ""
-    return f"{lower:.0f}" if lower == upper else f"{lower:.0f}-{upper:.0f}"
+def _added_up(spec: ModelSpec, below: int) -> Statement | None:
+    """State the binomial model with the same likelihood; None if no total needs hiding."""
+    people, outcome = spec.data, spec.outcome
+    known = ~np.isnan(outcome.lower)
+    rows = Tally(np.nan_to_num(outcome.lower), np.nan_to_num(outcome.upper), known.astype(float))
+    used = list(dict.fromkeys([*spec.keys, *spec.context.used, *_offset_columns(spec)]))
+    places, alike = group_rows(people, spec.keys), group_rows(people, used, allow_empty=True)
+    cells = rows.pooled(alike)
+    if len(alike) > len(places):
+        if rows.pooled(places).small(below).any():
+            raise InputError(_cannot_add_up(spec, below))
+        if is_small(cells.exposure, below).any():
+            return None  # a range hides little in a cell of few people, and no total is small
+    if not cells.small(below).any():
+        return None
+    kept = people[constant_columns(people, alike)].drop(columns=outcome.column, errors="ignore")
+    table = kept.iloc[np.unique(alike.codes, return_index=True)[1]]
+    trials = "people"
+    while trials in people:
+        trials += "_"
+    table = table.reset_index(drop=True).assign(
+        **{outcome.column: cells.cells, trials: cells.exposure}
+    )
+    return replace(spec.statement, data=table, family="binomial", trials=trials, suppressed=None)
+
+
+def _cannot_add_up(spec: ModelSpec, below: int) -> str:
+    place = " and ".join(spec.keys)
+    return (
+        f"Column {spec.outcome.column!r} adds up to a count from 1 to {below - 1}"
+        f"{f' for some {place}' * bool(place)}, which the estimates would give away. It cannot be "
+        "hidden while the model tells those people apart. Leave out the covariates that differ "
+        "between them, or add the rows up and fit the binomial family with trials=. For data "
+        "that are already public, give protect=None (--public-data)."
+    )

@@ -47,7 +47,7 @@ def index_page(plan: Plan, has_estimates: bool) -> bytes:
 def privacy_notice(plan: Plan) -> str:
     """Say what was hidden from the models, for the page and the console."""
     protect, spec = plan.recipe.options.protect, plan.example
-    if protect is None or spec.family.outcome != "count":
+    if protect is None or spec.family.outcome == "real":
         return methods.privacy_notice(spec, protect)
     return (
         f"Small counts are protected: each count from 1 to {protect - 1} entered its model only "

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from spatialepi.analysis.fitting import Fit, Model
-from spatialepi.analysis.protection import protected_statement
+from spatialepi.analysis.protection import publishable_statement
 from spatialepi.atlas.summaries import Summary
 from spatialepi.errors import DataWarning, InputError
 from spatialepi.gmrf.native import single_threaded_blas
@@ -112,7 +112,7 @@ def _fitted(geography: Geography, job: Job, cores: int) -> Fit:
     """Hide the small counts first: a fit that saw them could not be published anyway."""
     spec = describe(replace(job.statement, areas=geography.areas, graph=geography.graph))
     protect = job.options.protect
-    if protect is not None and (hidden := protected_statement(spec, protect)):
+    if protect is not None and (hidden := publishable_statement(spec, protect)):
         spec = describe(hidden)
     job.options.check(spec)
     return Model(spec).fit(**asdict(replace(job.sampling, cores=cores)), progress=False)

@@ -11,6 +11,7 @@ import pandas as pd
 
 from spatialepi.atlas.fingerprints import digest
 from spatialepi.epi.groups import Columns, find_columns, group_rows
+from spatialepi.epi.substitutes import Substitutes
 from spatialepi.errors import DataWarning, InputError, first_few
 from spatialepi.io.cells import distinct_text, to_floats
 from spatialepi.spec.rows import plain_table
@@ -27,6 +28,8 @@ class Outcome:
     label: dict[str, str]
     table: pd.DataFrame
     positions: np.ndarray
+    #: For the whole table's expected counts, where `expected_counts` made them.
+    substitutes: Substitutes | None = None
 
     @property
     def rows(self) -> pd.DataFrame:
@@ -34,6 +37,8 @@ class Outcome:
         rows = self.table.iloc[self.positions].reset_index(drop=True)
         for column in rows.select_dtypes("category"):
             rows[column] = rows[column].cat.remove_unused_categories()
+        if self.substitutes:
+            rows.attrs.update(self.substitutes.at(self.positions).note)
         return rows
 
     @property
@@ -77,8 +82,10 @@ def split(data: pd.DataFrame, by: Columns) -> tuple[pd.DataFrame, list[Outcome]]
     labels = groups.keys.astype("str").rename(columns=str).to_dict("records")
     order = np.argsort(groups.codes, kind="stable")
     positions = np.split(order, np.cumsum(np.bincount(groups.codes))[:-1])
-    outcomes = [Outcome(label, table, own) for label, own in zip(labels, positions, strict=True)]
-    return groups.keys, outcomes
+    floats = (values.to_numpy(float) for _, values in table.select_dtypes("float").items())
+    note = next(filter(None, (Substitutes.of(table.attrs, values) for values in floats)), None)
+    parts = zip(labels, positions, strict=True)
+    return groups.keys, [Outcome(label, table, own, note) for label, own in parts]
 
 
 def _trimmed(values: pd.Series) -> pd.Series:

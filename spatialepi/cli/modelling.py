@@ -6,14 +6,17 @@ from typing import Any
 import pandas as pd
 
 import spatialepi as se
+from spatialepi.analysis.fitting import Model
 from spatialepi.analysis.interrupted import its_model
-from spatialepi.analysis.protection import protected_statement
+from spatialepi.analysis.protection import protected_statement, publishable_statement
 from spatialepi.cli import formulas, strata
 from spatialepi.cli.inputs import Inputs, suppressed_range
 from spatialepi.cli.options import Adjustment, Columns, Design
 from spatialepi.epi.standards import age_weights
 from spatialepi.errors import InputError
 from spatialepi.io.columns import column_key, find_column
+from spatialepi.spec.build import describe
+from spatialepi.spec.calls import named_column
 from spatialepi.spec.description import ModelSpec
 from spatialepi.spec.families import family_named
 from spatialepi.spec.formula import parse
@@ -22,13 +25,13 @@ from spatialepi.spec.rows import name_rows
 
 def build_model(
     inputs: Inputs, columns: Columns, design: Design, adjustment: Adjustment, protect: int | None
-) -> "se.Model":
+) -> Model:
     """Check the options against the table, hide its small counts, and only then use them."""
     formulas.refuse_conflicts(columns, design)
     columns = replace(columns, cases=_outcome(inputs.table, columns, design))
     design = replace(design, family=design.family or ("binomial" if columns.trials else "poisson"))
     _require_exposure(inputs, columns, design)
-    table, columns = _protected(inputs.table, columns, str(design.family), protect)
+    table, columns = _protected(inputs.table, columns, design, protect)
     if adjustment.age:
         if not columns.population and not columns.trials:
             raise InputError("Age-standardised rates need the people at risk: give --population.")
@@ -43,7 +46,9 @@ def build_model(
     model = _model(inputs, columns, design, [*factors, *(design.covariate or ())])
     if not (design.strata or adjustment.age or design.covariate or design.formula):
         _refuse_unnamed_strata(model.spec)
-    return model
+    # Only the whole model shows its offsets, and which people it treats alike.
+    safe = None if protect is None else publishable_statement(model.spec, protect)
+    return model if safe is None else Model(describe(safe))
 
 
 def _refuse_unnamed_strata(spec: ModelSpec) -> None:
@@ -76,13 +81,16 @@ def _require_exposure(inputs: Inputs, columns: Columns, design: Design) -> None:
 
 
 def _protected(
-    table: pd.DataFrame, columns: Columns, family: str, below: int | None
+    table: pd.DataFrame, columns: Columns, design: Design, below: int | None
 ) -> tuple[pd.DataFrame, Columns]:
     """Write the small counts as ranges. Markers then become ranges too, and need no option."""
     if below is None:
         return table, columns
+    roles = _roles(columns)
+    if design.formula and not columns.time:  # expected counts may carry each period's total
+        roles["time"] = named_column(parse(design.formula, table.columns).calls, "t")
     bare = se.model(
-        f"{formulas.quoted(str(columns.cases))} ~ 1", table, family=family, **_roles(columns)
+        f"{formulas.quoted(str(columns.cases))} ~ 1", table, family=str(design.family), **roles
     )
     hidden = protected_statement(bare.spec, below)
     return (table, columns) if hidden is None else (hidden.data, replace(columns, suppressed=None))
@@ -95,7 +103,7 @@ def _roles(columns: Columns) -> dict[str, Any]:
     return roles
 
 
-def _model(inputs: Inputs, columns: Columns, design: Design, covariates: list[str]) -> "se.Model":
+def _model(inputs: Inputs, columns: Columns, design: Design, covariates: list[str]) -> Model:
     shared = _roles(columns)
     shared.update(areas=inputs.areas, graph=inputs.graph, family=design.family)
     shared.update(priors=formulas.priors(design.prior or ()))

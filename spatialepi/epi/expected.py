@@ -1,12 +1,15 @@
 """Indirect standardisation: the cases that each area would have at common stratum rates."""
 
+import math
 import warnings
 
 import numpy as np
 import pandas as pd
 
+from spatialepi.epi.censored import stratum_rates
 from spatialepi.epi.groups import Columns, Groups, find_columns, group_rows
 from spatialepi.epi.reference import Reference, reference_rates
+from spatialepi.epi.substitutes import BELOW, Substitutes, rescaled
 from spatialepi.epi.tallies import Tally, read_tally
 from spatialepi.errors import DataWarning, InputError, first_few
 from spatialepi.io.columns import find_column
@@ -56,7 +59,8 @@ def expected_counts(
     -------
     DataFrame
         The id, `by` and `keep` columns, the cases and ``expected``. A total that includes
-        suppressed cells is a range such as ``12-20``, which `fit` takes as censored.
+        suppressed cells is a range such as ``12-20``, which `fit` takes as censored. Its ``attrs``
+        hold the substitutes that `Fit.protected` uses, since these expected counts carry totals.
     """
     rows = read_tally(data, cases, population, suppressed)
     area = find_column(data, id, "id")
@@ -65,17 +69,33 @@ def expected_counts(
         refuse_stratum_totals(data[column])
     groups = group_rows(_with_clean_ids(data, area), [area, *periods])
     if reference is None:
-        rates = _own_rates(data, rows, group_rows(data, layers if pooled else layers + periods))
+        apart = [] if pooled else periods
+        alike = group_rows(data, layers + apart)
+        rates = _own_rates(data, rows, alike)
     else:
         rates = reference_rates(reference, data, layers, periods, (cases, population))
         _require_rates_per_person(rows, rates)
     totals = rows._replace(exposure=rows.exposure * rates).pooled(groups)
     _warn_of_unknown(totals, groups)
     _warn_of_absent_zeros(rows, groups, group_rows(data, layers))
-    results = {find_column(data, cases): _as_cells(totals), "expected": totals.exposure}
+    results = {find_column(data, cases): totals.cells, "expected": totals.exposure}
     table = groups.table(_kept(data, groups, keep) | results)
     table.attrs = data.attrs  # such as a reader's note that the source left rows out
+    if reference is None:
+        if totals.small(BELOW).any():
+            safe = _from_ranges(rows, alike, groups, group_rows(groups.keys, apart))
+            table.attrs.update(Substitutes(totals.exposure, safe).note)
+    elif not math.isclose(totals.exposure.sum(), totals.lower.sum()):  # or it is the data's own
+        table.attrs.update(Substitutes(totals.exposure, totals.exposure).note)
     return table
+
+
+def _from_ranges(rows: Tally, strata: Groups, groups: Groups, periods: Groups) -> np.ndarray:
+    """Work the expected counts out again, from no more of the small counts than their range."""
+    rates = stratum_rates(rows.hiding(BELOW), strata)[strata.codes]
+    totals = rows._replace(exposure=rows.exposure * rates).pooled(groups)
+    # Where most cells are 0 or 1, their ranges alone would all but give the true total.
+    return rescaled(totals.hiding(BELOW), periods)
 
 
 def _with_clean_ids(data: pd.DataFrame, area: object) -> pd.DataFrame:
@@ -133,18 +153,6 @@ def _warn_of_absent_zeros(rows: Tally, groups: Groups, strata: Groups) -> None:
             DataWarning,
             stacklevel=3,
         )
-
-
-def _as_cells(totals: Tally) -> np.ndarray:
-    """Write totals as an outcome column: whole numbers where all are exact, else text."""
-    if not (totals.lower < totals.upper).any():
-        return totals.lower if np.isnan(totals.lower).any() else totals.lower.astype(np.int64)
-    return np.array(
-        [
-            None if np.isnan(low) else f"{low:.0f}" if low == high else f"{low:.0f}-{high:.0f}"
-            for low, high in zip(totals.lower, totals.upper, strict=True)
-        ]
-    )
 
 
 def _kept(data: pd.DataFrame, groups: Groups, keep: Columns) -> dict:

@@ -52,17 +52,24 @@ def find_columns(data: pd.DataFrame, names: Columns, role: str = "") -> list[Has
     return list(dict.fromkeys(find_column(data, name, role) for name in listed))
 
 
-def group_rows(data: pd.DataFrame, by: Columns) -> Groups:
+def group_rows(data: pd.DataFrame, by: Columns, *, allow_empty: bool = False) -> Groups:
     """Group by the columns `by`, in sorted order; no columns make one group of every row."""
     columns = find_columns(data, by, "grouping")
     if not columns:
         return Groups(np.zeros(len(data), np.intp), pd.DataFrame(index=range(1)))
-    for column in columns:
+    for column in [] if allow_empty else columns:
         _refuse_empty(data[column])
     table = data[columns].reset_index(drop=True)
-    codes = table.groupby(columns, observed=True).ngroup().to_numpy()
+    codes = table.groupby(columns, observed=True, dropna=False).ngroup().to_numpy()
     first = np.unique(codes, return_index=True)[1]
     return Groups(codes, table.iloc[first].reset_index(drop=True))
+
+
+def constant_columns(data: pd.DataFrame, groups: Groups) -> list[Hashable]:
+    """List the columns that have at most one value in each group."""
+    hashable = data.astype({name: "str" for name, kind in data.dtypes.items() if kind == "object"})
+    distinct = hashable.groupby(groups.codes).nunique().max()
+    return list(distinct.index[distinct <= 1])
 
 
 def _refuse_empty(values: pd.Series) -> None:

@@ -29,6 +29,36 @@ class Tally(NamedTuple):
         """The counts that are known exactly, and NaN for the rest."""
         return np.where(self.lower == self.upper, self.lower, np.nan)
 
+    @property
+    def cells(self) -> np.ndarray:
+        """The counts as an outcome column: numbers where all are exact, and else text."""
+        if not (self.lower < self.upper).any():
+            return self.lower if np.isnan(self.lower).any() else self.lower.astype(np.int64)
+        pairs, codes = np.unique(self.lower + 1j * self.upper, return_inverse=True)
+        return np.array([_cell(pair.real, pair.imag) for pair in pairs])[codes]
+
+    def small(self, below: int) -> np.ndarray:
+        """Mark the counts that are, or may be, from 1 to ``below - 1``."""
+        return (self.upper >= 1) & (self.lower < below)
+
+    def hiding(self, below: int) -> "Tally":
+        """Widen each of those counts to that whole range."""
+        small = self.small(below)
+        lower = np.where(small, np.minimum(self.lower, 1), self.lower)
+        upper = np.where(small, np.maximum(self.upper, below - 1), self.upper)
+        return Tally(lower, upper, self.exposure)
+
+
+def is_small(counts: np.ndarray, below: int | None) -> np.ndarray:
+    """Mark the exact counts from 1 to ``below - 1``; none if `below` is None."""
+    return (counts >= 1) & (counts < (below or 0))
+
+
+def _cell(lower: float, upper: float) -> str | None:
+    if np.isnan(lower):
+        return None
+    return f"{lower:.0f}" if lower == upper else f"{lower:.0f}-{upper:.0f}"
+
 
 def read_tally(
     data: pd.DataFrame, cases: Hashable, exposure: Hashable, suppressed: tuple[int, int] | None

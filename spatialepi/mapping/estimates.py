@@ -5,10 +5,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from spatialepi.analysis.protection import hidden_totals
 from spatialepi.io.ids import match_ids
 from spatialepi.mapping.cells import Cells, place_rows
 from spatialepi.mapping.options import MapOptions
-from spatialepi.mapping.privacy import is_small
 from spatialepi.results.adjusted import adjusted_rates
 from spatialepi.results.hotspots import hotspots
 from spatialepi.results.impacts import impact
@@ -61,7 +61,7 @@ class Estimates:
         outcome, total = self.spec.outcome, self.groups.sum
         seen = outcome.observed
         counts, size = total(np.where(seen, outcome.exact, 0)), total(seen * outcome.size)
-        hidden = self._private(counts, size) | (total(outcome.censored & seen) > 0)
+        hidden = hidden_totals(self.spec, self.groups, self.options.protect)
         # The strata that are left would not stand for the whole, though a sample of people does.
         strata = self.spec.family.outcome == "count"
         partial = (total(~seen & (outcome.size > 0)) > 0) & strata
@@ -72,17 +72,6 @@ class Estimates:
             raw = np.where(np.isnan(counts), np.nan, pooled / (1 if strata else weights @ seen))
         raw[self._rates["mean"].isna()] = np.nan  # An age band has no row.
         return self.cells.spread(raw), self.cells.spread(counts), self.cells.spread(hidden)
-
-    def _private(self, counts: np.ndarray, size: np.ndarray) -> np.ndarray:
-        family, protect = self.spec.family, self.options.protect
-        if family.outcome == "real":
-            return np.zeros(len(counts), bool)
-        hidden = is_small(counts, protect)
-        if family.link == "logit":
-            hidden |= is_small(size - counts, protect)
-        if family.outcome == "count":
-            hidden |= self.groups.sum(is_small(self.spec.outcome.lower, protect)) > 0
-        return hidden
 
     def spatial_effect(self) -> Band:
         """Return the spatial terms' sum in each area: a ratio, unless the link is the identity."""

@@ -19,11 +19,6 @@ EXPOSURE_NAMES = re.compile(r"pop|population|exp|expected|births|person.years|tr
 SAMPLE_ROWS = 100
 
 
-def is_small(counts: np.ndarray, protect: int | None) -> np.ndarray:
-    """Mark the counts from 1 to below `protect`."""
-    return (counts >= 1) & (counts < (protect or 0))
-
-
 def are_counts(values: np.ndarray) -> bool:
     """Tell whether values could be counts: whole and never negative."""
     finite = values[np.isfinite(values)]

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Mapping
 import numpy as np
 import pandas as pd
 
+from spatialepi.epi.tallies import is_small
 from spatialepi.errors import DataWarning, InputError, first_few
 from spatialepi.io.cells import distinct_text, is_missing, to_floats
 from spatialepi.io.columns import column_key, find_column, numeric_column
@@ -166,11 +167,11 @@ def _private(
     if options.cases is not None:
         counts = table[find_column(table, options.cases, "cases")]
         lower, upper = parse_counts(counts, suppressed=(1, 9))
-        return privacy.is_small(lower, options.protect) | (lower < upper)
-    hidden = privacy.is_small(values, options.protect) & privacy.are_counts(values)
+        return is_small(lower, options.protect) | (lower < upper)
+    hidden = is_small(values, options.protect) & privacy.are_counts(values)
     if (behind := privacy.count_behind(table, label, values)) is not None:
         counts, withheld = _numbers(table[behind])
-        hidden |= privacy.is_small(counts, options.protect) | withheld
+        hidden |= is_small(counts, options.protect) | withheld
     if (left_out := (hidden & ~np.isnan(values)).sum()) > 0:
         what = "counts" if behind is None else f"rates made from {behind!r}"
         warnings.warn(

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from spatialepi.analysis.fitting import Fit
+from spatialepi.analysis.protection import hidden_totals
 from spatialepi.epi.groups import Groups
 from spatialepi.mapping.estimates import FDR
-from spatialepi.mapping.privacy import is_small
 from spatialepi.reporting.options import ReportOptions
 from spatialepi.reporting.scale import Estimate, Scale
 from spatialepi.results.adjusted import adjusted_rates
@@ -146,18 +146,10 @@ class Figures:
         return units(self.fit, by, self.options.age, self.options.standard)
 
     def counts(self, groups: Groups) -> tuple[np.ndarray, np.ndarray]:
-        """Return each group's total outcome, NaN where hidden or incomplete, and which are hidden.
-
-        A total is hidden if any of its cells is, since the others could be subtracted from it.
-        """
-        outcome, family, protect = self.spec.outcome, self.spec.family, self.options.protect
+        """Return each group's total, NaN where hidden or incomplete, and which are hidden."""
+        outcome, hidden = self.spec.outcome, hidden_totals(self.spec, groups, self.options.protect)
         sizes = groups.sum(outcome.size)
         totals = groups.sum(np.where(outcome.size > 0, outcome.exact, 0))
-        hidden = groups.sum(outcome.censored & outcome.observed) > 0
-        if family.outcome != "real":
-            hidden |= is_small(totals, protect)
-        if family.link == "logit":
-            hidden |= is_small(sizes - totals, protect)
         return np.where(hidden | (sizes == 0), np.nan, totals), hidden
 
     def for_export(self) -> pd.DataFrame:

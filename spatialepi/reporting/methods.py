@@ -1,6 +1,6 @@
 """A report's account of its data, model and computation, written from the fit itself."""
 
-from spatialepi.analysis.protection import small_cells
+from spatialepi.analysis.protection import small_cells, uses_substitutes
 from spatialepi.mapping.estimates import FDR
 from spatialepi.reporting.figures import Figures
 from spatialepi.reporting.scale import listed, plural, readable
@@ -28,14 +28,16 @@ def privacy_notice(spec: ModelSpec, protect: int | None) -> str:
     small = f"1 to {protect - 1}"
     if spec.family.outcome == "binary":
         return (
-            f"Totals from {small} are hidden, but the model saw each person's outcome. To protect "
-            "its estimates too, add the rows up and fit counts out of trials."
+            f"Small counts are protected, but none needed hiding: no total was from {small}. The "
+            "model saw each person's outcome."
         )
     if not (cells := int(small_cells(spec, protect).sum())):
         return f"Small counts are protected, but none needed hiding: 0 cells were from {small}."
+    expected = " Expected counts were estimated from those ranges, to hide the true total too."
     return (
         f"Small counts are protected: {plural(cells, 'cell')} with a count from {small} entered "
         "the model only as a range, so no estimate can reveal the exact number."
+        f"{expected * uses_substitutes(spec)}"
     )
 
 

@@ -85,7 +85,8 @@ def report(
     """Write a report: one HTML file that needs no network.
 
     It is made from ``fit.protected()``, which never saw the small counts, and prints a line that
-    says so. Of the data it holds only the columns that the model used.
+    says so. Of the data it holds only the columns that the model used. Rows of one person each
+    are added up first where their totals are small, or refused where they cannot be.
 
     Parameters
     ----------
@@ -129,9 +130,8 @@ def compose(fit: Fit, options: ReportOptions) -> Report:
     options.check(fit.spec)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         # From here on, nothing has the fit that saw the small counts.
-        figures = Figures(
-            fit if options.protect is None else fit.protected(options.protect), options
-        )
+        fit = fit if options.protect is None else fit._publishable(options.protect)
+        figures = Figures(fit, options)
         parts = _parts(figures)
         html = TEMPLATES.get_template("report.html").render(parts)
     return Report(figures, html, parts["points"], parts["privacy"], parts["checks"])

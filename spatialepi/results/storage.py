@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from spatialepi.epi.substitutes import NOTE
 from spatialepi.errors import DataWarning, InputError
 from spatialepi.inference.draws import Draws
 from spatialepi.io.atomic import atomic_path
@@ -100,6 +101,7 @@ def _write_statement(archive: zipfile.ZipFile, spec: ModelSpec) -> dict[str, Any
     statement, areas, graph = spec.statement, spec.areas, spec.graph
     entry = {name: getattr(statement, name) for name in _ARGUMENTS}
     entry["priors"] = {key: asdict(prior) for key, prior in statement.priors.items()}
+    entry["attrs"] = {key: note for key, note in statement.data.attrs.items() if key == NOTE}
     tables = {"data": pd.DataFrame(statement.data)}
     if areas is not None:
         tables["areas"] = areas.to_wkb()
@@ -125,6 +127,7 @@ def _read_statement(archive: zipfile.ZipFile, entry: dict[str, Any]) -> Statemen
     for name, labels in entry["tables"].items():
         with archive.open(f"{name}.arrow") as file:
             tables[name] = read_frame(file, labels)
+    tables["data"].attrs = entry.get("attrs", {})
     if "areas" in tables:
         table, column = tables["areas"], entry["geometry"]
         table[column] = gpd.GeoSeries.from_wkb(table[column])

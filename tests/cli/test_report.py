@@ -8,6 +8,7 @@ import pytest
 import spatialepi as se
 from spatialepi.analysis import driver
 from tests.reporting.studies import AREAS, by_area, fitted, monthly, panel, visible
+from tests.small_counts import by_hand, strata
 
 FILES = "areas.gpkg cases.csv --id id"
 REPORT = f"report {FILES} --cases cases --population population --seed 1 --cores 1"
@@ -61,6 +62,38 @@ def test_changing_a_3_to_a_7_changes_no_output(run, options):
         results.append((ended, page(), page("rates.csv")))
     assert ended.status == 0
     assert results[0] == results[1]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--cases cases --expected expected --time year",
+        "--formula 'cases ~ iid(id) + rw1(year)' --expected expected",
+        "--formula 'cases ~ iid(id) + rw1(year) + offset(log(expected))'",
+    ],
+)
+def test_expected_counts_in_a_file_do_not_carry_their_totals(run, options):
+    results = []
+    for count in (3, 7):
+        by_hand(strata(count), ["year"]).to_csv("cases.csv", index=False)
+        results.append((run(f"report {FILES} {options} --seed 1 --cores 1"), page()))
+    assert results[0] == results[1]
+    assert "Expected counts were estimated" in results[0][0].out
+
+
+def test_people_are_added_up_or_refused(run):
+    line = f"report {FILES} --cases ill --family bernoulli --seed 1 --cores 1 --save model.fit"
+    results = []
+    for count in (3, 7):
+        ill = np.arange(40) < np.array([count, *range(10, 29)])[:, None]
+        people = {"id": AREAS.index.repeat(40), "ill": ill.ravel().astype(int), "age": range(800)}
+        pd.DataFrame(people).to_csv("cases.csv", index=False)
+        results.append((run(line), page()))
+    assert results[0] == results[1]
+    assert se.load("model.fit").spec.data["ill"][0] == "1-9"
+    refused = run(f"{line} --covariate age")
+    assert refused.status == 2
+    assert "binomial family with --trials" in refused.err
 
 
 def test_public_data_are_shown_as_they_are(run):

@@ -7,7 +7,7 @@ import spatialepi as se
 from spatialepi.cli.inputs import Inputs
 from spatialepi.cli.modelling import build_model
 from spatialepi.cli.options import Adjustment, Columns, Design
-from spatialepi.cli.strata import stratum_rates
+from spatialepi.epi.censored import stratum_rates
 from spatialepi.epi.groups import group_rows
 from spatialepi.epi.tallies import Tally
 from tests.reporting.studies import AREAS, panel

@@ -4,6 +4,7 @@ import pytest
 
 import spatialepi as se
 from tests.reporting.studies import AREAS, by_area, fitted, made, monthly, panel, table_of, visible
+from tests.small_counts import by_hand, expected, strata
 
 MAPPED = {"areas": AREAS, "population": "population"}
 STUDIES = {
@@ -53,12 +54,54 @@ def test_unused_columns_stay_out():
         assert text not in report.html + report.estimates_table().to_csv()
 
 
-def test_small_totals_of_people_are_hidden_and_no_person_is_listed():
-    ill = np.concatenate([np.arange(40) < n for n in (3, 20, 38)]).astype(int)
-    people = pd.DataFrame({"id": np.repeat(["a", "b", "c"], 40), "ill": ill})
-    grouped = made(fitted("ill ~ C(id)", people, family="bernoulli", id="id"))
-    assert table_of(grouped.html)["cases"]["values"] == [-1, 20, -1]
-    assert "the model saw each person's outcome" in grouped.privacy
-    together = made(fitted("ill ~ 1", people, family="bernoulli"))
+def people(small):
+    ill = np.concatenate([np.arange(40) < n for n in (small, 20, 38)]).astype(int)
+    ids = np.repeat(["a", "b", "c"], 40)
+    return pd.DataFrame({"id": ids, "ill": ill, "age": np.arange(120.0), "x": ids == "b"})
+
+
+def test_people_are_added_up_and_their_small_totals_protected():
+    fits = [fitted("ill ~ x + iid(id)", people(n), family="bernoulli") for n in (3, 7)]
+    three, seven = map(made, fits)
+    assert fits[0].protected() is fits[0]
+    assert three.html == seven.html
+    assert table_of(three.html)["cases"]["values"] == [-1, 20, -1]
+    counts = pd.DataFrame({"id": list("abc"), "ill": ["1-9", 20, 38], "x": [False, True, False]})
+    direct = fitted("ill ~ x + iid(id)", counts.assign(n=40), family="binomial", trials="n")
+    np.testing.assert_array_equal(three.fit.rates()["mean"], direct.rates()["mean"])
+    assert "age" not in three.fit.spec.data
+
+
+def test_people_who_differ_are_refused_only_where_a_total_is_small():
+    small, large = (fitted("ill ~ age + iid(id)", people(n), family="bernoulli") for n in (3, 12))
+    with pytest.raises(se.InputError, match=r"1 to 9 for some id.*binomial.*protect=None"):
+        made(small)
+    assert made(small, protect=None).fit is small
+    assert made(large).fit is large
+
+
+def test_no_person_is_listed():
+    together = made(fitted("ill ~ 1", people(3), family="bernoulli"))
     assert "application/json" not in together.html
     assert len(together.estimates_table()) == 1
+
+
+@pytest.mark.parametrize("way", ["recomputed", "by year", "stale", "by hand"])
+def test_expected_counts_do_not_carry_a_small_count_into_the_report(way, tmp_path):
+    def page(count):
+        if way == "stale":
+            table = expected(strata(3))
+            table.loc[0, "cases"] = count
+        elif way == "by hand":
+            table = by_hand(strata(count))
+        else:
+            table = expected(strata(count), by="year" if way == "by year" else None)
+        fit = fitted("cases ~ bym2(id)", table, areas=AREAS, expected="expected")
+        if count == 7:
+            fit.save(tmp_path / "fit")
+            fit = se.load(tmp_path / "fit")
+        return made(fit).html
+
+    three = page(3)
+    assert three == page(7)
+    assert "Expected counts were estimated from those ranges" in visible(three)

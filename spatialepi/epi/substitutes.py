@@ -1,0 +1,82 @@
+"""Substitutes for expected counts that would give hidden counts away.
+
+Expected counts from a table's own rates add up to its cases, so whoever knows them can subtract
+the counts that are shown. Nothing here looks at more of a hidden count than its range.
+"""
+
+import base64
+from collections.abc import Mapping
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from spatialepi.epi.censored import stratum_rates
+from spatialepi.epi.groups import Groups
+from spatialepi.epi.tallies import Tally
+
+#: The key in a table's ``attrs``. Its value is text, which pandas neither copies nor fails to save.
+NOTE = "spatialepi.expected"
+#: `expected_counts` works its substitutes out with the counts below this hidden.
+BELOW = 10
+
+
+class Substitutes(NamedTuple):
+    """What a protected fit uses in place of each of some expected counts."""
+
+    originals: np.ndarray
+    values: np.ndarray
+    #: Whether the originals are themselves substitutes.
+    in_use: bool = False
+
+    @property
+    def note(self) -> dict[str, str]:
+        """The entry for ``attrs``."""
+        pairs = np.array([self.originals, self.values], "<f8").tobytes()
+        return {NOTE: f"{self.in_use:d}{base64.b64encode(pairs).decode()}"}
+
+    def at(self, rows: np.ndarray) -> Self:
+        """Keep those of some rows."""
+        return self._replace(originals=self.originals[rows], values=self.values[rows])
+
+    @classmethod
+    def of(cls, attrs: Mapping, column: np.ndarray) -> Self | None:
+        """Match a table's note to a column; None if it has none, or it is about other numbers.
+
+        Values are the key, so rows may have been sorted or dropped and columns renamed.
+        """
+        if NOTE not in attrs:
+            return None
+        originals, values = np.frombuffer(base64.b64decode(attrs[NOTE][1:]), "<f8").reshape(2, -1)
+        given = ~np.isnan(column)
+        order = np.argsort(originals, kind="stable")
+        first, end = (originals[order].searchsorted(column[given], s) for s in ("left", "right"))
+        if not given.any() or (first == end).any():
+            return None
+        repeat = pd.Series(first).groupby(first).cumcount().to_numpy()  # equal values keep order
+        matched = column.copy()
+        matched[given] = values[order[np.minimum(first + repeat, end - 1)]]
+        return cls(column, matched, attrs[NOTE][0] == "1")
+
+
+def carries_totals(rows: Tally, groups: Groups) -> bool:
+    """Tell whether the exposure adds up, in every group, to a total that the ranges allow.
+
+    Numbers of many digits do not add up to a whole one by chance, as rounded ones may.
+    """
+    expected = np.nan_to_num(rows.exposure)
+    if np.allclose(expected.round(6), expected, rtol=1e-12, atol=0):
+        return False
+    least, most = (groups.sum(np.nan_to_num(counts)) for counts in (rows.lower, rows.upper))
+    # An overall rate may have been worked out with or without the people whose count is empty.
+    totals = groups.sum(expected), groups.sum(expected * ~np.isnan(rows.lower))
+    return any(np.allclose(x, x.round().clip(least, most), rtol=1e-12, atol=1e-6) for x in totals)
+
+
+def rescaled(rows: Tally, groups: Groups) -> np.ndarray:
+    """Scale the exposure to each group's likeliest total, leaving no trace of its old one."""
+    expected = np.nan_to_num(rows.exposure)
+    shares = expected / groups.sum(expected).clip(1e-300)[groups.codes]
+    shares = shares.astype(np.float32).astype(float)  # the last digits depend on the old total
+    totals = stratum_rates(rows._replace(exposure=shares), groups)
+    return np.where(np.isnan(rows.exposure), np.nan, shares * totals[groups.codes])
