@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.linalg
+import statsmodels.api as sm
 
 import spatialepi as se
 from spatialepi.gmrf import series
@@ -124,3 +125,14 @@ def test_areas_may_start_at_different_times_or_never():
 def test_refusals(terms, message):
     with pytest.raises(se.InputError, match=message):
         build(terms, panel(range(14)))
+
+
+def test_the_default_fourier_priors_leave_a_season_like_influenza_alone():
+    angle = 2 * np.pi * np.arange(156) / 52
+    waves = np.column_stack([f(k * angle) for k in (1, 2) for f in (np.sin, np.cos)])
+    mean = np.exp(1 + waves @ [1.5, 2.5, 0.3, -0.6])  # the peak is some 500 times the trough
+    data = pd.DataFrame({"t": range(156), "y": np.random.default_rng(0).poisson(mean)})
+    fit = se.fit("y ~ season(t, period=52)", data, ess=2000, seed=1)
+    plain = sm.GLM(data["y"].to_numpy(), sm.add_constant(waves), sm.families.Poisson()).fit()
+    assert fit.model.priors["season_cos2"] == "Normal(mu=0, sigma=0.75)"
+    assert (abs(fit.summary()["mean"] - plain.params) < 0.25 * plain.bse).all()

@@ -7,8 +7,13 @@ from spatialepi.errors import InputError, first_few
 from spatialepi.gmrf.series import cyclic_walk
 from spatialepi.spec.context import Context
 from spatialepi.spec.over_time import Clock, clock
+from spatialepi.spec.prior import Prior
 from spatialepi.spec.term import Block, Columns, Placement, Term
 from spatialepi.timeline.season import Cycle, check_kind, cycle
+
+# The prior sd of the first Fourier pair, in units of a large effect. Under a log link the peak is
+# then over 400 times the trough with a probability of 0.14, which leaves room for influenza.
+_FIRST_WIDTH = 1.5
 
 
 def term(
@@ -39,17 +44,23 @@ def term(
     if kind == "factor":
         columns, form = _factor(context, time, season, name), "factor"
     else:
-        columns, form = _fourier(time, season, harmonics, name), f"{harmonics} Fourier pair"
-        form += "s" * (harmonics > 1)
+        columns = _fourier(context, time, season, harmonics, name)
+        form = f"{harmonics} Fourier pair" + "s" * (harmonics > 1)
     return Term(name, f"a {length} season ({form})", columns=(columns,), details=season)
 
 
-def _fourier(time: Clock, season: Cycle, harmonics: int, name: str) -> Columns:
+def _fourier(context: Context, time: Clock, season: Cycle, harmonics: int, name: str) -> Columns:
+    """Narrow the k-th pair's prior by k, as the harmonics of even a sawtooth fall that fast."""
+
     def values(rows: pd.DataFrame) -> np.ndarray:
         return np.column_stack(list(season.fourier(time(rows), harmonics).values()))
 
-    waves = season.fourier(np.arange(1), harmonics)
-    return Columns(tuple(f"{name}_{wave}" for wave in waves), "season", values, group=name)
+    priors = {}
+    for wave in season.fourier(np.arange(1), harmonics):
+        harmonic = int(wave.removeprefix("sin").removeprefix("cos"))
+        sigma = _FIRST_WIDTH * context.unit / harmonic
+        priors[f"{name}_{wave}"] = Prior("Normal", mu=0, sigma=sigma)
+    return Columns(tuple(priors), "season", values, priors, group=name)
 
 
 def _factor(context: Context, time: Clock, season: Cycle, name: str) -> Columns:
