@@ -60,9 +60,8 @@ def compare(
 
 def _require_same_outcomes(fits: Mapping[str, Posterior], rows: Mapping[str, np.ndarray]) -> None:
     def ends(name: str) -> np.ndarray:
-        return np.array([fits[name].spec.outcome.lower, fits[name].spec.outcome.upper])[
-            :, rows[name]
-        ]
+        outcome = fits[name].spec.outcome
+        return np.array([outcome.lower, outcome.upper])[:, rows[name]]
 
     first, *others = fits
     for name in others:

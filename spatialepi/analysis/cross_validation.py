@@ -4,6 +4,7 @@ import math
 import warnings
 from dataclasses import dataclass, replace
 from numbers import Integral
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from spatialepi.analysis import driver
 from spatialepi.analysis.progress import progress_bar
 from spatialepi.epi.groups import beside
 from spatialepi.errors import ConvergenceWarning, InputError
-from spatialepi.results.importance import efficiency, importance_scores
+from spatialepi.results.importance import Scores, efficiency, importance_scores
 from spatialepi.results.left_out import LeftOut
 from spatialepi.results.posterior import Posterior, require_fit
 from spatialepi.results.predictor import own_rows
@@ -24,6 +25,8 @@ from spatialepi.results.predictor import own_rows
 # By default, refits are limited to this many, and to this many rows fitted in all.
 _MOST_REFITS, _REFITTED_ROWS = 40, 100_000
 _FEWEST_DRAWS = 100
+#: Each fit's scores by the limit on refits, since comparisons ask for the same ones again.
+_SCORED: WeakKeyDictionary[Posterior, dict[int, Scores]] = WeakKeyDictionary()
 
 
 @dataclass(kw_only=True, repr=False)
@@ -68,14 +71,20 @@ def loo(fit: Posterior, *, refits: int | None = None, progress: bool = True) -> 
         raise InputError(f"refits= must be a whole number of at least 0, not {refits!r}.")
     if count < _FEWEST_DRAWS:
         raise InputError(f"se.loo needs {_FEWEST_DRAWS} draws or more. Refit with more max_draws=.")
+    scored = _SCORED.setdefault(fit, {})
+    if refits not in scored:
+        scored[refits] = _scores(fit, refits, progress)
+    return _result(fit, scored[refits])
+
+
+def _scores(fit: Posterior, refits: int, progress: bool) -> Scores:
     source = LeftOut(fit, fit.predictor)
     scores = importance_scores(source)
     table = scores.table.assign(refitted=False)
     worst = table[table["pareto_k"] > scores.good_k].nlargest(refits, "mcse").index
-    if len(worst) and len(rows) > 1:
+    if len(worst) and len(table) > 1:
         _refit_rows(source, table, worst, progress)
-    mcse = math.hypot(scores.pooled_error, *table["mcse"][~table["pooled"]])
-    return _result(fit, table, scores.good_k, mcse)
+    return scores._replace(table=table)
 
 
 def _refit_rows(source: LeftOut, table: pd.DataFrame, rows: pd.Index, progress: bool) -> None:
@@ -125,7 +134,8 @@ def _bridged(source: LeftOut, refit: Posterior, row: np.ndarray) -> tuple[float,
     return level, math.sqrt(variance)
 
 
-def _result(fit: Posterior, rows: pd.DataFrame, good_k: float, mcse: float) -> Loo:
+def _result(fit: Posterior, scores: Scores) -> Loo:
+    rows, good_k = scores.table, scores.good_k
     doubtful = int((rows["pareto_k"] > good_k).sum())
     if doubtful:
         warnings.warn(
@@ -135,11 +145,13 @@ def _result(fit: Posterior, rows: pd.DataFrame, good_k: float, mcse: float) -> L
             stacklevel=3,
         )
     elpd, spec = rows["elpd"], fit.spec
-    keys = spec.data[spec.keys].set_axis(spec.index).iloc[rows.index]
+    keys = spec.row_keys.iloc[rows.index]
     table = rows.assign(cpo=np.exp(elpd))[["elpd", "cpo", "mcse", "pareto_k", "refitted"]]
 
     def pointwise(name: str) -> xr.DataArray:
-        return xr.DataArray(rows[name].to_numpy(), {"row": rows.index.to_numpy()}, "row", name)
+        return xr.DataArray(
+            rows[name].to_numpy(copy=True), {"row": rows.index.to_numpy()}, "row", name
+        )
 
     return Loo(
         elpd=float(elpd.sum()),
@@ -152,6 +164,6 @@ def _result(fit: Posterior, rows: pd.DataFrame, good_k: float, mcse: float) -> L
         good_k=good_k,
         elpd_i=pointwise("elpd"),
         pareto_k=pointwise("pareto_k"),
-        mcse=mcse,
+        mcse=math.hypot(scores.pooled_error, *rows["mcse"][~rows["pooled"]]),
         table=fit.stamp(beside(keys, table.reset_index(drop=True))),
     )

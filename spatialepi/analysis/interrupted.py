@@ -106,9 +106,8 @@ def its_model(data: pd.DataFrame, *, outcome: str, time: str, **options: Any) ->
         terms = [*_events(table, axis, **event, vary=vary), *map(_quoted, adjusted), *others]
         return f"{_quoted(find_column(table, outcome, 'outcome'))} ~ {' + '.join(terms)}"
 
-    with warnings.catch_warnings(
-        action="ignore", category=DataWarning
-    ):  # the full model repeats them
+    # The full model repeats any warnings.
+    with warnings.catch_warnings(action="ignore", category=DataWarning):
         bare = model(formula(), data, **options).spec
     vary = bare.statement.known_ids is not None if vary is None else vary
     options["id"] = series = _series_column(bare)

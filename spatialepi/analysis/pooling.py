@@ -13,14 +13,13 @@ from spatialepi.errors import InputError, first_few
 from spatialepi.gmrf.components import indicator
 from spatialepi.gmrf.field import independent
 from spatialepi.results.intervals import COLUMNS, describe
+from spatialepi.results.posterior import worst_stamp
+from spatialepi.spec.coefficients import WIDTH
 from spatialepi.spec.description import ModelSpec
 from spatialepi.spec.term import Block, Placement, Term
 
 if TYPE_CHECKING:
     from spatialepi.analysis.fitting import Fit
-
-# Unpooled effects get the width of a coefficient's default prior, in units of a large effect.
-_WIDTH = 2.5
 
 
 def pooling(
@@ -61,7 +60,8 @@ def pooling(
         return _coefficients(fit, groups, coefficient, prob)
 
     def refit(others: Sequence[Term]) -> "Fit":
-        return replace(fit.model, spec=_swapped(spec, terms, others)).fit(**asdict(fit.sampling))
+        swapped = spec.with_terms([*(term for term in spec.terms if term not in terms), *others])
+        return replace(fit.model, spec=swapped).fit(**asdict(fit.sampling))
 
     partial, seen = estimates(fit), spec.outcome.observed
     tables = {
@@ -75,7 +75,7 @@ def pooling(
     }
     parts = [t[["mean", "lower", "upper"]].add_suffix(f"_{name}") for name, t in tables.items()]
     table = beside(groups.keys, pd.concat([pd.DataFrame(sizes), *parts], axis=1))
-    table.attrs = dict(min((t.attrs for t in tables.values()), key=lambda a: a["converged"]))
+    table.attrs = worst_stamp(tables.values())
     rate = spec.measure.replace("_", " ") + ("" if per == 1 else f" per {per:,.10g}")
     table.attrs["quantity"] = rate if coefficient is None else coefficient
     return table
@@ -100,11 +100,11 @@ def _grouping(spec: ModelSpec, by: Columns) -> tuple[Groups, list[Term]]:
 
 
 def _free(spec: ModelSpec, groups: Groups, terms: Sequence[Term]) -> list[Term]:
-    """Restate each term as independent effects with a wide, fixed prior."""
+    """Restate each term as independent effects with a coefficient's default prior."""
 
     def free(term: Term) -> Term:
         loading = spec.designs[term.blocks[0].name].sum(axis=1)
-        width = _WIDTH * spec.context.unit / np.sqrt(np.mean(loading**2))
+        width = WIDTH * spec.context.unit / np.sqrt(np.mean(loading**2))
         design = sp.csr_array(sp.diags_array(loading) @ indicator(groups.codes, len(groups)))
         field, labels = independent(len(groups)), pd.RangeIndex(len(groups))
         block = Block(
@@ -113,14 +113,6 @@ def _free(spec: ModelSpec, groups: Groups, terms: Sequence[Term]) -> list[Term]:
         return Term(term.name, "unpooled effects", blocks=(block,))
 
     return [free(term) for term in terms]
-
-
-def _swapped(spec: ModelSpec, old: Sequence[Term], new: Sequence[Term]) -> ModelSpec:
-    terms = (*(term for term in spec.terms if term not in old), *new)
-    dropped = {hyper.name for term in old for hyper in term.hyperparameters}
-    kept = tuple(hyper for hyper in spec.hyperparameters if hyper.name not in dropped)
-    designs = {b.name: b.place(spec.data).design for term in terms for b in term.blocks}
-    return replace(spec, terms=terms, hyperparameters=kept, designs=designs)
 
 
 def _coefficients(fit: "Fit", groups: Groups, name: str, prob: float) -> pd.DataFrame:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from spatialepi.errors import InputError
 from spatialepi.results.coefficients import covariate_names
+from spatialepi.results.posterior import worst_stamp
 from spatialepi.spec.description import ModelSpec
 from spatialepi.spec.prior import Prior
 
@@ -43,7 +44,7 @@ def confounding(fit: "Fit", *, prob: float = 0.95) -> pd.DataFrame:
     table["shift"] = (after["mean"] - before["mean"]) / after["sd"]
     table["widening"] = after["sd"] / before["sd"]
     table["changed"] = _sign(before) != _sign(after)
-    table.attrs = dict(after.attrs if before.attrs["converged"] else before.attrs)
+    table.attrs = worst_stamp([after, before])
     return table
 
 
@@ -52,14 +53,7 @@ def _without_space(spec: ModelSpec) -> ModelSpec:
     spatial = [term for term in spec.terms if any(block.role in roles for block in term.blocks)]
     if not spatial:
         raise InputError("The model has no spatial term. Fit one, such as bym2(id), and ask again.")
-    terms = tuple(term for term in spec.terms if term not in spatial)
-    dropped = {hyper.name for term in spatial for hyper in term.hyperparameters}
-    return replace(
-        spec,
-        terms=terms,
-        hyperparameters=tuple(h for h in spec.hyperparameters if h.name not in dropped),
-        designs={block.name: spec.designs[block.name] for term in terms for block in term.blocks},
-    )
+    return spec.with_terms([term for term in spec.terms if term not in spatial])
 
 
 def _sign(summary: pd.DataFrame) -> pd.Series:
@@ -92,7 +86,7 @@ def sensitivity(
         tables[name] = other.assign(shift=(other["mean"] - own["mean"]) / own["sd"], noise=noise)
     table = pd.concat(tables, names=["priors"]).swaplevel()
     table = table.reindex(pd.MultiIndex.from_product([own.index, tables], names=table.index.names))
-    table.attrs = dict(min((t.attrs for t in tables.values()), key=lambda a: a["converged"]))
+    table.attrs = worst_stamp(tables.values())
     return table
 
 

@@ -135,9 +135,8 @@ def _limits(fit: Posterior, rate: float, sizes: np.ndarray, level: float) -> np.
         return rate + ndtri(tails) * np.median(fit.predictor.parameter) / np.sqrt(sizes)
     counts = pdtrik(tails, rate * sizes) if link == "log" else bdtrik(tails, sizes, rate)
     # A count is too low if P(Y <= y) is in the tail, and too high if P(Y > y - 1) is.
-    return (np.nan_to_num(counts) + np.array([[0], [1]])).clip(
-        0, sizes if link == "logit" else None
-    ) / sizes
+    counts = np.nan_to_num(counts) + np.array([[0], [1]])
+    return counts.clip(0, sizes if link == "logit" else None) / sizes
 
 
 def _size_label(fit: Posterior) -> str:

@@ -5,12 +5,14 @@ from typing import Any
 
 import arviz_plots
 import matplotlib.pyplot as plt
+import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
 from spatialepi.errors import InputError
 from spatialepi.plot.labels import Names, chosen, note_omitted
-from spatialepi.plot.style import CONTRAST, GUIDE, MAIN, plain
+from spatialepi.plot.style import CONTRAST, GUIDE, MAIN, UNCONVERGED, plain
+from spatialepi.results.density import curve
 from spatialepi.results.posterior import Posterior, require_fit
 
 _LOOK: Any = {
@@ -28,7 +30,13 @@ def trace(fit: Posterior, *, names: Names = None) -> Figure:
     """Draw each chain's density and path for some parameters, by default up to 8."""
     shown = _shown(fit, names, 8)
     size, thin = (9, 1.5 * len(shown) + 0.5), {"trace": {"width": 0.7, "alpha": 0.8}}
-    return _draw(arviz_plots.plot_trace_dist, fit, names, shown, size, compact=False, visuals=thin)
+    options = {
+        "compact": False,
+        "visuals": thin,
+        "stats": _densities(fit, shown, by_chain=True),
+        "kind": "kde",
+    }
+    return _draw(arviz_plots.plot_trace_dist, fit, names, shown, size, **options)
 
 
 def rank(fit: Posterior, *, names: Names = None) -> Figure:
@@ -46,7 +54,11 @@ def pair(fit: Posterior, *, names: Names = None) -> Figure:
     if len(shown) < 2:
         raise InputError("A pair plot needs at least two parameters.")
     side, dots = 1.6 * len(shown) + 1.5, {"scatter": {"size": 6, "alpha": 0.3, "width": 0}}
-    figure = _draw(arviz_plots.plot_pair, fit, names, shown, (side, side), visuals=dots)
+    options = {"visuals": dots, "stats": _densities(fit, shown), "marginal_kind": "kde"}
+    figure = _draw(arviz_plots.plot_pair, fit, names, shown, (side, side), **options)
+    for ax in figure.axes[:: len(shown) + 1]:  # the densities, whose height has no use
+        ax.set(ylim=(0, None), yticks=[], ylabel="")
+        ax.spines["left"].set_visible(False)
     for ax in figure.axes:
         ax.tick_params(axis="x", labelrotation=45)
     return figure
@@ -75,6 +87,24 @@ def _shown(fit: Posterior, names: Names, most: int) -> list[str]:
     return chosen(names, list(fit.parameters), most)
 
 
+def _label(name: str) -> str:
+    """A DataTree reads a slash as a path, and keeps the names of its dimensions for itself."""
+    taken = name in ("chain", "draw", "plot_axis", "kde_dim")
+    return plain(name).replace("/", "\u2215") + " " * taken
+
+
+def _densities(fit: Posterior, shown: list[str], by_chain: bool = False) -> dict[str, xr.Dataset]:
+    """Estimate the densities for ArviZ, which would take the outermost draws for bounds."""
+    curves, dims = {}, ("chain", "plot_axis", "kde_dim")
+    for name in shown:
+        draws, bounds = fit.parameters[name], fit.spec.bounds.get(name, (-np.inf, np.inf))
+        chains = fit.draws.by_chain(draws) if by_chain else [draws]
+        values = np.array([curve(chain, bounds) for chain in chains])
+        curves[_label(name)] = dims, values, {"kind": "kde"}
+    found = xr.Dataset(curves, {"plot_axis": ["x", "y"], "chain": range(len(values))})
+    return {"dist": found if by_chain else found.squeeze("chain", drop=True)}
+
+
 def _draw(
     function: Any,
     fit: Posterior,
@@ -83,12 +113,8 @@ def _draw(
     size: tuple[float, float],
     **options: Any,
 ) -> Figure:
-    # A DataTree reads a slash as a path, and keeps the names of its dimensions for itself.
-    labels = [
-        plain(name).replace("/", "\u2215") + " " * (name in ("chain", "draw")) for name in shown
-    ]
-    values = (fit.draws.by_chain(fit.parameters[name]) for name in shown)
-    draws = xr.Dataset({key: (("chain", "draw"), x) for key, x in zip(labels, values, strict=True)})
+    values = {_label(name): fit.draws.by_chain(fit.parameters[name]) for name in shown}
+    draws = xr.Dataset({key: (("chain", "draw"), x) for key, x in values.items()})
     draws = draws.assign_coords({name: range(count) for name, count in draws.sizes.items()})
     layout = {"figsize": size, "layout": "constrained"}
     with plt.rc_context(_LOOK), warnings.catch_warnings():
@@ -99,5 +125,5 @@ def _draw(
     figure: Figure = drawn.viz["figure"].item()
     note_omitted(figure, names, len(shown), len(fit.parameters))
     if not fit.converged:
-        figure.suptitle("This fit did not converge. Do not rely on it.", color=CONTRAST)
+        figure.suptitle(UNCONVERGED, color=CONTRAST)
     return figure

@@ -20,8 +20,8 @@ from spatialepi.plot import labels, style
 from spatialepi.results.counterfactuals import Baseline, affected_rows, without_intervention
 from spatialepi.results.forecasts import future_rows, timeline_of
 from spatialepi.results.impacts import totals
-from spatialepi.results.intervals import describe
-from spatialepi.results.posterior import Posterior
+from spatialepi.results.intervals import BAND, describe
+from spatialepi.results.posterior import Posterior, require_fit
 from spatialepi.spec.description import ModelSpec
 from spatialepi.spec.interruption import Interruption, interruptions
 from spatialepi.timeline.axis import TimeAxis
@@ -54,6 +54,7 @@ def time_series(
     baseline, prob
         As in `se.impact`. Bands are for the expected outcome, not for new observations.
     """
+    require_fit(fit, "plot")
     spec, axis = fit.spec, timeline_of(fit.spec)
     events = interruptions(spec.terms)
     rows = spec.data[_chosen(spec, area, list(events.values()))]
@@ -95,7 +96,7 @@ def cumulative_effect(
     sums, axis = totals(fit, "period", term, baseline), timeline_of(fit.spec)
     running = describe(np.cumsum(sums.counterfactual - sums.fitted, axis=0), fit.draws, prob)
     steps = axis.positions(sums.keys.iloc[:, 0])
-    from_zero = np.vstack([np.zeros(3), running[:, [0, 3, 4]]])
+    from_zero = np.vstack([np.zeros(3), running[:, BAND]])
     figure, ax = style.panel(ax)
     ax.axhline(0, color=style.GUIDE, linewidth=0.8)
     style.band(ax, axis.coordinates([steps[0] - 1, *steps]), *from_zero.T)
@@ -147,7 +148,7 @@ def _expected(
         weights = sp.csr_array(weights)
         weights.eliminate_zeros()
         summary = describe(predictor.combined(weights), world.draws, prob)
-        tables.append(pd.DataFrame(summary[:, [0, 3, 4]], periods))
+        tables.append(pd.DataFrame(summary[:, BAND], periods))
     joined = pd.concat(tables)
     return joined.reindex(range(joined.index[0], joined.index[-1] + 1))  # a gap breaks the line
 

@@ -7,12 +7,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
-from scipy.ndimage import gaussian_filter1d
 
 from spatialepi.errors import InputError, first_few
 from spatialepi.io.columns import find_column
 from spatialepi.plot.labels import Names, capital, chosen, measure, note_omitted, panels
 from spatialepi.plot.style import CONTRAST, DATA, MAIN, mark_verdict, panel, plain
+from spatialepi.results.density import curve
 from spatialepi.results.learning import paired_draws
 from spatialepi.results.posterior import Posterior, require_fit
 from spatialepi.results.prediction import simulate
@@ -90,29 +90,17 @@ def prior_lines(
 def prior_posterior(fit: Posterior, *, names: Names = None, ax: Axes | None = None) -> Figure:
     """Draw each parameter's posterior density over its prior, which if vague looks flat."""
     require_fit(fit, "plot")
-    pairs = paired_draws(fit)
-    bounds = {name: prior.support for name, prior in fit.spec.coefficients.priors.items()}
-    bounds |= {hyper.name: hyper.bounds for hyper in fit.spec.hyperparameters}
+    pairs, bounds = paired_draws(fit), fit.spec.bounds
     shown = chosen(names, list(pairs), _MOST_PANELS)
     figure, axes = panels(len(shown), ax)
     for name, each in zip(shown, axes, strict=True):
         prior, posterior = pairs[name]
         window = _window(prior, posterior)
-        each.fill_between(
-            *_density(posterior, window, bounds[name]),
-            color=MAIN,
-            alpha=0.5,
-            lw=0,
-            label="Posterior",
-        )
+        after = curve(posterior, bounds[name], window)
+        each.fill_between(*after, color=MAIN, alpha=0.5, lw=0, label="Posterior")
         if prior is not None:
-            each.plot(
-                *_density(prior, window, bounds[name]),
-                color=CONTRAST,
-                lw=1.8,
-                label="Prior",
-                clip_on=False,
-            )
+            before = curve(prior, bounds[name], window)
+            each.plot(*before, color=CONTRAST, lw=1.8, label="Prior", clip_on=False)
         each.set(xlim=window, ylim=(0, None), yticks=[])
         each.set_title(plain(name), fontsize="medium")
         each.xaxis.set_major_locator(MaxNLocator(4))
@@ -156,22 +144,5 @@ def _window(prior: np.ndarray | None, posterior: np.ndarray) -> tuple[float, flo
     low, high = np.quantile(posterior, [0.0, 0.995])
     reach = 2 * (high - low) or 1.0
     first, last = (low, high) if prior is None else np.quantile(prior, [0.001, 0.999])
-    return np.clip(first, low - reach, low - reach / 20), np.clip(
-        last, high + reach / 20, high + reach
-    )
-
-
-def _density(
-    draws: np.ndarray, window: tuple[float, float], bounds: tuple[float, float]
-) -> tuple[np.ndarray, np.ndarray]:
-    """Smooth a histogram. It is reflected at a bound or the window's edge, and else tails off."""
-    inside = draws[(draws >= window[0]) & (draws <= window[1])]
-    if len(inside) < 10 or not np.ptp(inside):
-        return np.array(window), np.zeros(2)
-    width = inside.std() * len(inside) ** -0.2
-    low = max(inside.min() - 4 * width, window[0], bounds[0])
-    high = min(inside.max() + 4 * width, window[1], bounds[1])
-    counts, edges = np.histogram(inside, 256, (low, high))
-    step = edges[1] - edges[0]
-    smooth = gaussian_filter1d(counts.astype(float), width / step)
-    return edges[:-1] + step / 2, smooth / (len(draws) * step)
+    left = np.clip(first, low - reach, low - reach / 20)
+    return left, np.clip(last, high + reach / 20, high + reach)

@@ -11,8 +11,8 @@ from matplotlib.ticker import MaxNLocator
 from spatialepi.errors import InputError, first_few
 from spatialepi.plot import style
 from spatialepi.results.forecasts import timeline_of
-from spatialepi.results.intervals import describe, interval
-from spatialepi.results.posterior import Posterior
+from spatialepi.results.intervals import BAND, describe, interval
+from spatialepi.results.posterior import Posterior, require_fit
 from spatialepi.results.serial import autocorrelations, period_residuals
 from spatialepi.timeline.season import Cycle
 
@@ -27,6 +27,7 @@ def season(
     fit: Posterior, term: str | None = None, *, prob: float = 0.95, ax: Axes | None = None
 ) -> Figure:
     """Draw one cycle of a `season` term, by default the first, against its own average."""
+    require_fit(fit, "plot")
     seasons = {t.name: t.details for t in fit.spec.terms if isinstance(t.details, Cycle)}
     name = term or next(iter(seasons), "season")
     if name not in seasons:
@@ -39,7 +40,7 @@ def season(
     summary = describe(effects if link == "identity" else np.exp(effects), fit.draws, prob)
     figure, ax = style.panel(ax)
     ax.axhline(float(link != "identity"), color=style.GUIDE, linewidth=0.8)
-    style.band(ax, places, *summary[:, [0, 3, 4]].T)
+    style.band(ax, places, *summary[:, BAND].T)
     ax.set_ylabel(_SEASON_LABELS[link])
     _label_cycle(ax, cycle)
     style.mark_verdict(ax, fit)
@@ -54,6 +55,7 @@ def autocorrelation(
     The band holds `prob` of the same statistic for data simulated from the model. A lag outside
     it is a pattern that the model lacks.
     """
+    require_fit(fit, "plot")
     axis = timeline_of(fit.spec)
     axis.require(3)
     if lags is None:

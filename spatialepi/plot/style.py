@@ -14,6 +14,8 @@ CONTRAST = "#D55E00"
 DATA = "#333333"
 GUIDE = "#888888"
 
+UNCONVERGED = "This fit did not converge. Do not rely on it."
+
 
 def panel(ax: Axes | None, size: tuple[float, float] = (7.5, 4.0)) -> tuple[Figure, Axes]:
     """Return the axes given, or new ones, and their figure."""
@@ -37,8 +39,8 @@ def mark_verdict(ax: Axes, fit: Posterior | pd.DataFrame) -> None:
     """Say on the figure itself that a fit did not converge, since figures travel alone."""
     if not (fit.attrs.get("converged", True) if isinstance(fit, pd.DataFrame) else fit.converged):
         box = {"facecolor": "white", "edgecolor": CONTRAST}
-        text = "This fit did not converge. Do not rely on it."
-        ax.text(0.5, 0.95, text, transform=ax.transAxes, ha="center", va="top", bbox=box, zorder=9)
+        place = {"transform": ax.transAxes, "ha": "center", "va": "top", "zorder": 9}
+        ax.text(0.5, 0.95, UNCONVERGED, place, bbox=box)
 
 
 def plain(text: object) -> str:

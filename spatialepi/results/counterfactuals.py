@@ -9,7 +9,7 @@ import pandas as pd
 
 from spatialepi.epi.groups import beside
 from spatialepi.errors import InputError, first_few
-from spatialepi.results.intervals import COLUMNS, Kind, describe
+from spatialepi.results.intervals import BAND, COLUMNS, Kind, describe
 from spatialepi.results.posterior import Posterior
 from spatialepi.results.verdict import Verdict
 from spatialepi.spec.build import new_rows
@@ -108,7 +108,7 @@ def counterfactual(
     def by_row(some: np.ndarray) -> np.ndarray:
         fitted, without = actual.rates(some), other.rates(some)
         parts = [describe(x, fit.draws, prob, kind) for x in (fitted, without, without - fitted)]
-        chosen = [parts[0][:, [0, 3, 4]], parts[1][:, :5], parts[2][:, [0, 3, 4]]]
+        chosen = [parts[0][:, BAND], parts[1][:, :5], parts[2][:, BAND]]
         return size[some, None] * np.hstack(chosen)
 
     names = [*_with_interval("fitted"), *COLUMNS[:5], *_with_interval("averted")]

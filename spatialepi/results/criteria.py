@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from spatialepi.results.posterior import Posterior
+from spatialepi.results.posterior import Posterior, require_fit
 from spatialepi.spec.likelihood import likelihood_rows, pointwise
 
 
@@ -27,6 +27,7 @@ def criteria(fit: Posterior) -> pd.Series:
     Series
         `dic, p_dic, waic, p_waic`.
     """
+    require_fit(fit, "criteria")
     predictor = fit.predictor
     parameter = predictor.parameter
     typical = np.median(parameter, keepdims=True)

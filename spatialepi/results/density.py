@@ -1,10 +1,32 @@
-"""The peak and the height of a density, from its draws."""
+"""The curve, the peak and the height of a density, from its draws."""
 
 import numpy as np
 
 _BINS = 512
 # With fewer draws than this beyond a point, a kernel estimate there is mostly noise.
 _TAIL_DRAWS = 20
+
+
+def curve(
+    draws: np.ndarray, bounds: tuple[float, float], window: tuple[float, float] | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return points and a kernel estimate there, reflected at a bound or the window's edge.
+
+    Elsewhere it tails off: reflecting it at the outermost draws would raise its ends.
+    """
+    from scipy.ndimage import gaussian_filter1d
+
+    first, last = window or bounds
+    inside = draws[(draws >= first) & (draws <= last)]
+    if len(inside) < 10 or not np.ptp(inside):
+        return np.full(_BINS, np.clip(draws[0], first, last)), np.zeros(_BINS)
+    width = inside.std() * len(inside) ** -0.2
+    low = max(inside.min() - 4 * width, first, bounds[0])
+    high = min(inside.max() + 4 * width, last, bounds[1])
+    counts, edges = np.histogram(inside, _BINS, (low, high))
+    step = edges[1] - edges[0]
+    smooth = gaussian_filter1d(counts.astype(float), width / step)
+    return edges[:-1] + step / 2, smooth / (len(draws) * step)
 
 
 def peak(draws: np.ndarray) -> float:

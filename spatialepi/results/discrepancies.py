@@ -79,13 +79,10 @@ def _excess(batch: Batch, counted: bool) -> float:
 
 
 def _independent(spec: ModelSpec, role: str) -> list[Block]:
-    def plain(block: Block) -> bool:
-        field = block.field
-        free = field.basis is None and field.constraints is None and not block.shape
-        return free and (field.matrix() != sp.eye_array(field.size)).nnz == 0
-
     blocks = (b for b in spec.blocks if b is not spec.row_block and b.role == role)
-    return [block for block in blocks if not block.name.endswith("_components") and plain(block)]
+    return [
+        block for block in blocks if block.independent and not block.name.endswith("_components")
+    ]
 
 
 def _structured(where: Whereabouts) -> dict[str, Statistic]:

@@ -6,7 +6,7 @@ from spatialepi.errors import InputError
 from spatialepi.io.limits import require_rows
 from spatialepi.results.counterfactuals import without_intervention
 from spatialepi.results.intervals import Kind
-from spatialepi.results.posterior import Posterior
+from spatialepi.results.posterior import Posterior, require_fit
 from spatialepi.results.prediction import predict
 from spatialepi.spec.description import ModelSpec
 from spatialepi.spec.interruption import interruptions
@@ -37,6 +37,7 @@ def forecast(
     prob, kind, seed
         As in ``fit.predict``, whose columns the table has.
     """
+    require_fit(fit, "forecast")
     given = isinstance(periods, pd.DataFrame)
     rows = periods if given else future_rows(fit.spec, periods, fit.spec.data)
     world = fit if intervention else without_intervention(fit)

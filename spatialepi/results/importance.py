@@ -102,7 +102,7 @@ def _step_jointly(scorer: _Scorer, table: pd.DataFrame, batch: int) -> None:
             eta, mean, sd, correction = (values[sound] for values in lines)
             density = scorer.source.log_density(some[sound], eta, mean, sd) + correction
             old, new = table.loc[some[sound]], scorer.score(some[sound], density, np.inf)
-            # Nearly equal weights can show a high k by chance, which is no reason for a refit.
-            precise = (old["pareto_k"] <= scorer.good_k) & (old["mcse"] <= _NOISY)
-            better = (new[:, -1] > 0) | ~precise.to_numpy()
+            # Where the line does worse than the row's own effects did, that is no reason to refit.
+            reliable = new[:, _COLUMNS.index("pareto_k")] <= scorer.good_k
+            better = reliable | (old["pareto_k"] > scorer.good_k).to_numpy()
             table.loc[old.index[better]] = new[better]

@@ -13,6 +13,8 @@ from spatialepi.results.mixing import bulk_mixing
 type Kind = Literal["eti", "hdi"]
 
 COLUMNS = ("mean", "sd", "median", "lower", "upper", "ess", "r_hat")
+#: Where `mean, lower, upper` stand among them.
+BAND = [COLUMNS.index(name) for name in ("mean", "lower", "upper")]
 
 
 def describe(
@@ -21,10 +23,14 @@ def describe(
     """Return the `COLUMNS` for each row of values, which were computed from `draws`."""
     count = values.shape[1]
     if draws.independent:
+        ordered = np.sort(values)
         mixing = np.full(len(values), float(count)), np.ones(len(values))
     else:
-        mixing = bulk_mixing(values, draws.chains)
-    mean, ordered = values.mean(axis=1), np.sort(values)
+        order = np.argsort(values)  # most of the work, so ranks and quantiles share it
+        mixing = bulk_mixing(values, draws.chains, order)
+        order += count * np.arange(len(values))[:, None]
+        ordered = values.take(order)
+    mean = values.mean(axis=1)
     middle, ends = _quantile(ordered, 0.5), interval(ordered, prob, kind)
     ordered -= mean[:, None]
     sd = np.sqrt(np.vecdot(ordered, ordered) / max(count - 1, 1))

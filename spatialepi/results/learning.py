@@ -13,14 +13,11 @@ _PRIOR_DRAWS = 40_000
 def paired_draws(fit: Posterior) -> dict[str, tuple[np.ndarray | None, np.ndarray]]:
     """Return the prior and posterior draws of each quantity that has a prior; None if improper."""
     fixed, rng = fit.spec.coefficients, fit.rng("prior")
-    on_prior_scale = np.linalg.solve(fixed.from_prior_scale, fit.draws.coefficients)
+    on_prior_scale = fixed.on_prior_scale(fit.draws.coefficients)
     pairs: dict[str, tuple[np.ndarray | None, np.ndarray]] = {}
     for (key, prior), posterior in zip(fixed.priors.items(), on_prior_scale, strict=True):
-        flat = "Flat" in prior.name
-        pairs[key] = (
-            None if flat else prior.distribution().rvs(_PRIOR_DRAWS, random_state=rng),
-            posterior,
-        )
+        before = None if prior.flat else prior.distribution().rvs(_PRIOR_DRAWS, random_state=rng)
+        pairs[key] = before, posterior
     for hyper in fit.spec.hyperparameters:
         try:
             with np.errstate(divide="ignore", over="ignore"):

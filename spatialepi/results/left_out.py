@@ -121,8 +121,7 @@ def residuals(fit: Posterior) -> pd.DataFrame:
     columns = {"observed": spec.outcome.exact[rows], "predicted": found.mean}
     columns |= {"lower": found.lower, "upper": found.upper}
     table = pd.DataFrame(columns | {"pit": pit, "residual": ndtri(pit)}, rows)
-    keys = spec.data[spec.keys].set_axis(spec.index)
-    return fit.stamp(beside(keys, table.reindex(range(len(keys)))))
+    return fit.stamp(beside(spec.row_keys, table.reindex(range(len(spec.data)))))
 
 
 def _truncated_weights(log_ratios: np.ndarray) -> np.ndarray:

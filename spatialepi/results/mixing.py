@@ -12,13 +12,20 @@ from scipy.special import ndtri
 from spatialepi.gmrf.native import at, kernel
 
 
-def bulk_mixing(values: np.ndarray, chains: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the bulk ESS and R-hat of each row of draws; NaN for a row that never changes."""
+def bulk_mixing(
+    values: np.ndarray, chains: int, order: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the bulk ESS and R-hat of each row of draws; NaN for a row that never changes.
+
+    `order` is ``np.argsort(values)``, if the caller has it already.
+    """
     length = values.shape[1] // chains // 2
     if length < 2:
         return np.zeros(len(values)), np.full(len(values), np.inf)
-    values = np.ascontiguousarray(values[:, -2 * length * chains :], float)
-    return _mixing(values, np.argsort(values), *_tables(chains, length))
+    halved = np.ascontiguousarray(values[:, -2 * length * chains :], float)
+    if order is None or order.shape != halved.shape:
+        order = np.argsort(halved)
+    return _mixing(halved, order, *_tables(chains, length))
 
 
 def r_hat(values: np.ndarray, chains: int) -> np.ndarray:

@@ -133,7 +133,7 @@ def gaussian_coefficients(predictor: Predictor) -> _Lever:
     gaussian = np.array([prior.name in ("Normal", "Flat") for prior in priors], bool)
     centre = np.array([prior.params.get("mu", 0.0) for prior in priors])
     spread = np.array([prior.params.get("sigma", np.inf) for prior in priors])
-    values = np.linalg.solve(fixed.from_prior_scale, predictor.draws.coefficients) - centre[:, None]
+    values = fixed.on_prior_scale(predictor.draws.coefficients) - centre[:, None]
     design = fixed.design @ fixed.from_prior_scale
     return _Lever(design[:, gaussian], spread[gaussian] ** -2.0, values[gaussian])
 

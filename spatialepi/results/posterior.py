@@ -2,9 +2,10 @@
 
 import warnings
 import zlib
-from collections.abc import Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -111,6 +112,11 @@ class Posterior:
             table.attrs["warning"] = str(self.verdict)
             warnings.warn(str(self.verdict), ConvergenceWarning, stacklevel=3)
         return table
+
+
+def worst_stamp(tables: Iterable[pd.DataFrame]) -> dict[Hashable, Any]:
+    """Return the `attrs` for a table made from several fits': a bad verdict, if any has one."""
+    return dict(min((table.attrs for table in tables), key=lambda attrs: attrs["converged"]))
 
 
 def require_fit(fit: object, caller: str) -> None:

@@ -18,15 +18,15 @@ def conflicts(fit: Posterior) -> dict[str, float]:
     For a Gaussian model that is the prior predictive z of the data's own estimate.
     """
     fixed = fit.spec.coefficients
-    values = np.linalg.solve(fixed.from_prior_scale, fit.draws.coefficients)
+    values = fixed.on_prior_scale(fit.draws.coefficients)
     scores = {
         name: _coefficient_scores(prior, draws)
         for (name, prior), draws in zip(fixed.priors.items(), values, strict=True)
-        if "Flat" not in prior.name
+        if not prior.flat
     } | {
         hyper.name: _hyperparameter_scores(hyper, fit.parameters[hyper.name])
         for hyper in fit.spec.hyperparameters
-        if "Flat" not in hyper.prior.name
+        if not hyper.prior.flat
     }
     return {name: float(s.mean() / max(1 - s.var(), 0.1) ** 0.5) for name, s in scores.items()}
 
@@ -36,9 +36,8 @@ def _coefficient_scores(prior: Prior, draws: np.ndarray) -> np.ndarray:
         return (draws - prior.params["mu"]) / prior.params["sigma"]
     distribution = prior.distribution()
     thinner = distribution.pdf(np.median(draws)) < 0.5 * distribution.pdf(distribution.median())
-    return ndtri(distribution.cdf(draws).clip(_TAIL, 1 - _TAIL)) * (
-        thinner or prior.name == "Uniform"
-    )
+    at_odds = thinner or prior.name == "Uniform"
+    return ndtri(distribution.cdf(draws).clip(_TAIL, 1 - _TAIL)) * at_odds
 
 
 def _hyperparameter_scores(hyper: Hyperparameter, draws: np.ndarray) -> np.ndarray:

@@ -66,7 +66,7 @@ def rows_or_groups(fit: Posterior, by: Columns) -> tuple[pd.DataFrame, sp.csr_ar
     """Return the labels of the rows or of their groups, and the weights that pool the groups."""
     spec = fit.spec
     if by is None:
-        return spec.data[spec.keys].set_axis(spec.index), None
+        return spec.row_keys, None
     groups = poolable_groups(fit, by)
     return groups.keys, pooling_weights(groups, spec.outcome.size)
 

@@ -87,7 +87,7 @@ def fixed_level(threshold: Threshold, per: float) -> float | None:
 def each_row(fit: Posterior) -> Units:
     """Return the rows themselves, with the data's index."""
     spec, positions = fit.spec, np.arange(len(fit.spec.data))
-    rows = Groups(positions, spec.data[spec.keys].set_axis(spec.index))
+    rows = Groups(positions, spec.row_keys)
     return Units(fit, rows, sp.eye_array(len(rows), format="csr"), positions)
 
 

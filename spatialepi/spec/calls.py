@@ -7,14 +7,13 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 
 from spatialepi.errors import DataWarning, InputError
 from spatialepi.io.columns import numeric_column
 from spatialepi.spec.context import Context
 from spatialepi.spec.formula import Call
 from spatialepi.spec.rows import require_complete
-from spatialepi.spec.term import Block, Columns, Placement, Term
+from spatialepi.spec.term import Block, Columns, Term
 from spatialepi.spec.terms import term_function
 
 type _Multiplier = Callable[[pd.DataFrame], np.ndarray]
@@ -99,14 +98,9 @@ def _multiplier(context: Context, column: str) -> _Multiplier:
 
 
 def _sloped_block(block: Block, multiplier: _Multiplier, column: str, context: Context) -> Block:
-    def place(rows: pd.DataFrame) -> Placement:
-        placed = block.place(rows)
-        design = sp.diags_array(multiplier(rows)) @ placed.design
-        return placed._replace(design=sp.csr_array(design))
-
-    over_time = "space_time" if block.role == "spatial" else "time"
-    role = over_time if column == context.statement.time else "covariate"
-    return replace(block, place=place, role=role)  # type: ignore[arg-type]
+    if column != context.statement.time:
+        return block.times(multiplier, "covariate")
+    return block.times(multiplier, "space_time" if block.role == "spatial" else "time")
 
 
 def _sloped_columns(columns: Columns, multiplier: _Multiplier) -> Columns:

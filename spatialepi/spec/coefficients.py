@@ -13,7 +13,8 @@ from spatialepi.spec.rows import name_rows
 from spatialepi.spec.term import Columns, Role
 
 CENTERED = "centered_intercept"
-_WIDTH = 2.5
+#: The sd of a coefficient's default prior, in large effects per sd of its column.
+WIDTH = 2.5
 _COLLINEAR = 1e-12  # on the scale of squared correlations
 
 
@@ -38,6 +39,10 @@ class Coefficients:
         if CENTERED in self.priors:
             matrix[0] -= self.means
         return matrix
+
+    def on_prior_scale(self, beta: np.ndarray) -> np.ndarray:
+        """Turn beta (coefficients x draws) into the quantities that have the priors."""
+        return np.linalg.solve(self.from_prior_scale, beta)
 
     def design_for(self, rows: pd.DataFrame) -> np.ndarray:
         """Return the design of other rows."""
@@ -68,7 +73,7 @@ def coefficients(
     names, owners = [names[k] for k in kept], [owners[k] for k in kept]
     design, fitted = design[:, kept], fitted[:, kept]
     given = [_chosen(name, owner, chosen) for name, owner in zip(names, owners, strict=True)]
-    vague = [prior is None or "Flat" in prior.name for prior in given]
+    vague = [prior is None or prior.flat for prior in given]
     _require_identified(fitted[:, vague], np.array(names, object)[vague])
 
     defaults = _default_priors(fitted, *level_and_unit)
@@ -159,6 +164,6 @@ def _default_priors(design: np.ndarray, level: float, unit: float) -> list[Prior
         if np.allclose(design @ weights, 1):
             centres = level * weights.round(12)
     return [
-        Prior("Normal", mu=centre, sigma=_WIDTH * unit / scale)
+        Prior("Normal", mu=centre, sigma=WIDTH * unit / scale)
         for centre, scale in zip(centres, spread, strict=True)
     ]

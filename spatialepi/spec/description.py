@@ -1,7 +1,7 @@
 """The engine-neutral description of a model."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -75,6 +75,11 @@ class ModelSpec:
         return list(dict.fromkeys(key for key in (self.id, self.time) if key is not None))
 
     @property
+    def row_keys(self) -> pd.DataFrame:
+        """Those columns with the user's index, to label a table that has a row for each row."""
+        return self.data[self.keys].set_axis(self.index)
+
+    @property
     def axis(self) -> "TimeAxis | None":
         """The periods, in order and with their gaps."""
         return None if self.time is None else self.context.axis(self.time)
@@ -110,24 +115,32 @@ class ModelSpec:
         fixed = {key: str(prior) for key, prior in self.coefficients.priors.items()}
         return fixed | {hyper.name: hyper.statement for hyper in self.hyperparameters}
 
+    @property
+    def bounds(self) -> dict[str, tuple[float, float]]:
+        """The lowest and highest value that each of those priors allows."""
+        fixed = {key: prior.support for key, prior in self.coefficients.priors.items()}
+        return fixed | {hyper.name: hyper.bounds for hyper in self.hyperparameters}
+
     @cached_property
     def row_block(self) -> Block | None:
         """A block of independent effects, none of which touches more than one observed row."""
 
         def one_per_row(block: Block) -> bool:
-            field, design = block.field, self.designs[block.name][self.outcome.observed]
-            structure = field.structures[0]
-            plain = len(field.structures) == 1 and field.basis is None and not block.shape
+            design = self.designs[block.name][self.outcome.observed]
             return bool(
-                plain
-                and field.constraints is None
-                and structure.nnz == field.size
-                and (field.matrix().diagonal() == 1).all()
+                block.independent
                 and (np.diff(design.indptr) <= 1).all()
                 and np.bincount(design.indices, minlength=1).max() <= 1
             )
 
         return max(filter(one_per_row, self.blocks), key=lambda b: b.field.size, default=None)
+
+    def with_terms(self, terms: Sequence[Term]) -> "ModelSpec":
+        """Swap the random terms, and leave the coefficients and the other priors as they are."""
+        gone = {h.name for term in self.terms if term not in terms for h in term.hyperparameters}
+        kept = tuple(hyper for hyper in self.hyperparameters if hyper.name not in gone)
+        designs = {b.name: b.place(self.data).design for term in terms for b in term.blocks}
+        return replace(self, terms=tuple(terms), hyperparameters=kept, designs=designs)
 
     def parameter(self, values: Mapping[str, Any]) -> Any:
         """Pick the family's parameter from the hyperparameters; 0 if it has none."""

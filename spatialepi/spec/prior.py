@@ -52,6 +52,11 @@ class Prior:
         return f"{self.name}({', '.join(f'{k}={v:.4g}' for k, v in self.params.items())})"
 
     @property
+    def flat(self) -> bool:
+        """Whether it is improper, and so says nothing and has no draws."""
+        return self.name in ("Flat", "HalfFlat")
+
+    @property
     def support(self) -> tuple[float, float]:
         """The lowest and highest values that it allows."""
         low, high = DISTRIBUTIONS[self.name].support

@@ -1,7 +1,7 @@
 """What a formula term is made of. Engines, simulation and prediction know nothing else of it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -46,6 +46,23 @@ class Block:
     scale: Callable[[Values], Any]
     #: The hyperparameters that the field takes as its shape, in order.
     shape: tuple[str, ...] = ()
+
+    @property
+    def independent(self) -> bool:
+        """Whether the effects are independent standard normals, times the scale."""
+        own = self.field
+        if self.shape or own.basis is not None or own.constraints is not None:
+            return False
+        return bool((own.matrix() != sp.eye_array(own.size)).nnz == 0)
+
+    def times(self, multiplier: Callable[[pd.DataFrame], np.ndarray], role: Role) -> "Block":
+        """Multiply each row's loading by a number, which makes the effects varying slopes."""
+
+        def place(rows: pd.DataFrame) -> Placement:
+            design, draw_new = self.place(rows)
+            return Placement(sp.csr_array(sp.diags_array(multiplier(rows)) @ design), draw_new)
+
+        return replace(self, place=place, role=role)
 
 
 @dataclass(frozen=True, eq=False)

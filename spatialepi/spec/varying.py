@@ -5,11 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 
 from spatialepi.errors import InputError
 from spatialepi.spec.context import Context
-from spatialepi.spec.term import Block, Placement, Term
+from spatialepi.spec.term import Term
 from spatialepi.spec.terms import term_function
 
 
@@ -28,17 +27,13 @@ def departures(
     group = statement.id if vary is True else context.column(vary)
     if group is None:
         raise InputError("vary= must name the column of areas or groups, as in vary=id.")
-    mapped = statement.areas is not None or statement.graph is not None
-    smooth = mapped and statement.id in (None, group)
+    smooth = statement.known_ids is not None and statement.id in (None, group)
     scaled = replace(context, unit=context.unit / abs(column(context.data)).max())
     term = term_function("bym2" if smooth else "iid")(scaled, group, name=name)
 
-    def weighted(block: Block) -> Block:
-        def place(rows: pd.DataFrame) -> Placement:
-            design, draw_new = block.place(rows)
-            return Placement(sp.csr_array(sp.diags_array(column(rows)) @ design), draw_new)
-
-        return replace(block, name=f"{block.name}_departure", role="intervention", place=place)
-
+    blocks = tuple(
+        replace(block.times(column, "intervention"), name=f"{block.name}_departure")
+        for block in term.blocks
+    )
     wording = f"varying by {group}" + (" with spatial smoothing" if smooth else "")
-    return replace(term, description=wording, blocks=tuple(map(weighted, term.blocks)))
+    return replace(term, description=wording, blocks=blocks)

@@ -134,6 +134,13 @@ def fitted(terms, data=DATA, **options):
     return se.fit(f"cases ~ {terms}", data, **({"expected": "expected", "seed": 1} | options))
 
 
+def test_a_second_call_refits_nothing_and_shares_no_table(outlier, monkeypatch):
+    first = se.loo(outlier)
+    elpd, first.elpd_i[:] = first.elpd, 0.0
+    monkeypatch.delattr("spatialepi.analysis.cross_validation.without_row")
+    assert se.loo(outlier).elpd == elpd
+
+
 def test_compare_ranks_and_pairs_the_rows_whatever_their_order():
     fits = {"plain": fitted("x"), "varying": fitted("x + iid(id)")}
     table = se.compare(fits)

@@ -117,3 +117,25 @@ def test_bad_requests_are_explained(fit):
         se.plot.pooling(fit.summary())
     with pytest.raises(se.InputError, match=r"takes the result of se\.fit"):
         se.plot.funnel(fit.model)
+
+
+@pytest.mark.parametrize("name", ["pair", "trace"])
+def test_densities_tail_off_except_at_a_bound(fit, name):
+    axes = getattr(se.plot, name)(fit, names=["x", "bym2_rho"]).axes
+    free, bounded = (ax.lines[0].get_xydata().T for ax in (axes[0], axes[2 + (name == "pair")]))
+    assert free[1, [0, -1]].max() < 0.001 * free[1].max()
+    assert 0 <= bounded[0].min() < bounded[0].max() <= 1
+    for x, y in (free, bounded):
+        assert np.trapezoid(y, x) == pytest.approx(1, abs=0.01)
+    if name == "pair":
+        exact = stats.gaussian_kde(fit.parameters["x"])(free[0])
+        assert free[1] == pytest.approx(exact, abs=0.01 * exact.max())
+
+
+@pytest.mark.parametrize(
+    "function",
+    [se.criteria, lambda model: se.forecast(model, 2), se.plot.time_series, se.plot.season],
+)
+def test_an_unfitted_model_is_told_from_a_fit(fit, function):
+    with pytest.raises(se.InputError, match=r"takes the result of se\.fit, not a Model"):
+        function(fit.model)

@@ -45,8 +45,7 @@ def _keys(rows: pd.DataFrame, columns: list[str]) -> pd.MultiIndex:
 
 def _role(context: Context, columns: list[str]) -> Role:
     statement = context.statement
-    mapped = statement.areas is not None or statement.graph is not None
-    over_areas = mapped and statement.id in columns
+    over_areas = statement.known_ids is not None and statement.id in columns
     if statement.time in columns:
         return "space_time" if over_areas else "time"
     return "spatial" if over_areas and len(columns) == 1 else "group"
