@@ -1,8 +1,14 @@
 """The errors and warnings that users see."""
 
+import os
+import warnings
 from collections.abc import Collection
 from itertools import islice
+from pathlib import Path
 from typing import Any
+
+# With its separator, so that a user's script in a folder of a similar name is not skipped.
+_PACKAGE = f"{Path(__file__).parent}{os.sep}"
 
 
 class InputError(ValueError):
@@ -15,6 +21,11 @@ class DataWarning(UserWarning):
 
 class ConvergenceWarning(UserWarning):
     """The sampler stopped before its draws could be trusted."""
+
+
+def warn(message: str, category: type[Warning] = DataWarning) -> None:
+    """Warn at the user's own line, however deep in the package the cause was found."""
+    warnings.warn(message, category, skip_file_prefixes=(_PACKAGE,))
 
 
 def first_few(items: Collection[Any], limit: int = 5) -> str:

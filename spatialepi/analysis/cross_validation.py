@@ -1,7 +1,6 @@
 """`se.loo`: leave-one-out cross-validation that holds up when each row has its own effect."""
 
 import math
-import warnings
 from dataclasses import dataclass, replace
 from numbers import Integral
 from weakref import WeakKeyDictionary
@@ -16,7 +15,7 @@ from scipy.special import logsumexp
 from spatialepi.analysis import driver
 from spatialepi.analysis.progress import progress_bar
 from spatialepi.epi.groups import beside
-from spatialepi.errors import ConvergenceWarning, InputError
+from spatialepi.errors import ConvergenceWarning, InputError, warn
 from spatialepi.results.importance import Scores, efficiency, importance_scores
 from spatialepi.results.left_out import LeftOut
 from spatialepi.results.posterior import Posterior, require_fit
@@ -138,11 +137,10 @@ def _result(fit: Posterior, scores: Scores) -> Loo:
     rows, good_k = scores.table, scores.good_k
     doubtful = int((rows["pareto_k"] > good_k).sum())
     if doubtful:
-        warnings.warn(
+        warn(
             f"Leave-one-out is unreliable for {doubtful:,} of {len(rows):,} rows, and may flatter "
             "the model. Raise refits=, or refit with a higher ess=.",
             ConvergenceWarning,
-            stacklevel=3,
         )
     elpd, spec = rows["elpd"], fit.spec
     keys = spec.row_keys.iloc[rows.index]

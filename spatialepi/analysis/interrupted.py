@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from spatialepi.analysis.fitting import Fit, Model, model
-from spatialepi.errors import DataWarning, InputError
+from spatialepi.errors import DataWarning, InputError, first_few, warn
 from spatialepi.io.columns import find_column
 from spatialepi.spec.description import ModelSpec
 from spatialepi.spec.interruption import Interruption, interruptions, names_column
 from spatialepi.spec.prior import Prior
 from spatialepi.spec.rows import plain_table
+from spatialepi.spec.statement import MODEL_OPTIONS
 from spatialepi.timeline.axis import TimeAxis, time_axis
 from spatialepi.timeline.season import cycle, likeliest_period
 
@@ -96,6 +97,11 @@ def its_model(data: pd.DataFrame, *, outcome: str, time: str, **options: Any) ->
     event = {key: options.pop(key, None) for key in _EVENT_OPTIONS}
     seasons = [options.pop(key, default) for key, default in _SEASON_OPTIONS.items()]
     vary, priors = options.pop("vary", None), dict(options.pop("priors", None) or {})
+    if unknown := [key for key in options if key not in MODEL_OPTIONS]:
+        raise InputError(
+            f"se.its has no option {first_few(unknown)}. Besides its own and those for sampling, "
+            f"it takes {', '.join(MODEL_OPTIONS)}."
+        )
     axis = time_axis(table[time])
     options["family"] = options.get("family") or (
         "binomial" if options.get("trials") else "poisson"
@@ -215,11 +221,9 @@ def _seasons(spec: ModelSpec, kind: Any, period: float | None, harmonics: int | 
 def _covers_a_season(axis: TimeAxis) -> bool:
     steps = axis.steps_per_year or 0
     if steps >= 2 and axis.size < _FEWEST_CYCLES * steps:
-        warnings.warn(
+        warn(
             "The data cover under 18 months, too little to learn a yearly season, so the model has "
-            "none. A seasonal rise or fall may pass for an effect: add earlier years or controls.",
-            DataWarning,
-            stacklevel=5,
+            "none. A seasonal rise or fall may pass for an effect: add earlier years or controls."
         )
         return False
     return steps >= 2
@@ -235,11 +239,9 @@ def _detected_period(spec: ModelSpec) -> float | None:
     design = pd.DataFrame(spec.coefficients.design[seen]).groupby(codes).mean().to_numpy()
     found = likeliest_period(time.axis, steps, values, design, _FEWEST_CYCLES)
     verdict = "no season was found" if found is None else f"a season of {found:g} was found"
-    warnings.warn(
+    warn(
         f"Column {spec.time!r} holds plain numbers, and {verdict} in the data. To settle it, give "
-        "period= (12 for months) or season=None.",
-        DataWarning,
-        stacklevel=5,
+        "period= (12 for months) or season=None."
     )
     return found
 

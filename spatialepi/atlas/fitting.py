@@ -1,6 +1,5 @@
 """`se.fit_many`."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
@@ -13,17 +12,16 @@ from spatialepi.atlas.index import privacy_notice
 from spatialepi.atlas.plans import Plan, Recipe
 from spatialepi.atlas.results import Atlas, gathered_notes
 from spatialepi.atlas.running import run
-from spatialepi.errors import ConvergenceWarning, DataWarning, InputError, first_few
+from spatialepi.errors import ConvergenceWarning, DataWarning, InputError, first_few, warn
 from spatialepi.reporting.options import MAP_KEYWORDS, ReportOptions
 from spatialepi.spec.formula import parse
 from spatialepi.spec.rows import plain_table
 from spatialepi.spec.setting import settle
-from spatialepi.spec.statement import Statement
+from spatialepi.spec.statement import MODEL_OPTIONS, Statement
 
 if TYPE_CHECKING:
     from spatialepi.geometry.adjacency import Adjacency
 
-_OF_MODEL = [field.name for field in fields(Statement) if field.name not in ("formula", "data")]
 _OF_REPORT = [field.name for field in fields(ReportOptions) if field.name != "map"]
 
 
@@ -87,7 +85,7 @@ def fit_many(
     def state(rows: pd.DataFrame, graph: "Adjacency | None") -> Statement:
         return replace(stated, data=rows, graph=stated.graph if graph is None else graph)
 
-    settings = {key: getattr(stated, key) for key in _OF_MODEL if key not in ("areas", "graph")}
+    settings = {key: getattr(stated, key) for key in MODEL_OPTIONS if key not in ("areas", "graph")}
     plan = Plan.of(data, by, Recipe(state, [formula, settings], sampling, of_report), folders)
     atlas = run(plan, client, progress)
     print(f"{privacy_notice(plan)}\n{atlas}")
@@ -96,7 +94,7 @@ def fit_many(
 
 
 def _sorted_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], ReportOptions]:
-    known = [*_OF_MODEL, *_OF_REPORT, *MAP_KEYWORDS]
+    known = [*MODEL_OPTIONS, *_OF_REPORT, *MAP_KEYWORDS]
     if unknown := [key for key in options if key not in known]:
         raise InputError(
             f"se.fit_many has no option {first_few(unknown)}. Besides output=, fits=, client= and "
@@ -105,18 +103,18 @@ def _sorted_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], ReportO
     given = {key: value for key, value in options.items() if value is not None or key == "protect"}
     model, report, map = (
         {key: given[key] for key in keys if key in given}
-        for keys in (_OF_MODEL, _OF_REPORT, MAP_KEYWORDS)
+        for keys in (MODEL_OPTIONS, _OF_REPORT, MAP_KEYWORDS)
     )
     return model, ReportOptions(**report, map=map)
 
 
 def _warn(plan: Plan) -> None:
     for note in gathered_notes(plan):
-        warnings.warn(note, DataWarning, stacklevel=3)
+        warn(note)
     for status, what, kind in (
         ("failed", "could not be fitted", DataWarning),
         ("unconverged", "did not converge", ConvergenceWarning),
     ):
         if titles := [entry.outcome.title for entry in plan.entries if entry.status == status]:
             message = f"{first_few(titles)} {what}. The result's .problems says why."
-            warnings.warn(message, kind, stacklevel=3)
+            warn(message, kind)

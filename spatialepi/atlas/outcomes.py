@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +11,7 @@ import pandas as pd
 from spatialepi.atlas.fingerprints import digest
 from spatialepi.epi.groups import Columns, find_columns, group_rows
 from spatialepi.epi.substitutes import Substitutes
-from spatialepi.errors import DataWarning, InputError, first_few
+from spatialepi.errors import InputError, first_few, warn
 from spatialepi.io.cells import distinct_text, to_floats
 from spatialepi.spec.rows import plain_table
 
@@ -100,9 +99,7 @@ def _warn_of_respellings(values: pd.Series) -> None:
     labels = values.astype("str").drop_duplicates()
     folded = labels.str.normalize("NFKC").str.casefold().str.replace(r"[\s.]", "", regex=True)
     if len(alike := labels[folded.duplicated(keep=False) & folded.str.contains(r"^\D+$")]):
-        warnings.warn(
+        warn(
             f"Column {values.name!r} has labels that differ only in case, spaces or full stops: "
-            f"{first_few(alike)}. They are fitted apart; if they mean the same, spell them alike.",
-            DataWarning,
-            stacklevel=5,
+            f"{first_few(alike)}. They are fitted apart; if they mean the same, spell them alike."
         )

@@ -36,7 +36,10 @@ def trace(fit: Posterior, *, names: Names = None) -> Figure:
         "stats": _densities(fit, shown, by_chain=True),
         "kind": "kde",
     }
-    return _draw(arviz_plots.plot_trace_dist, fit, names, shown, size, **options)
+    figure = _draw(arviz_plots.plot_trace_dist, fit, names, shown, size, **options)
+    for ax in figure.axes:
+        ax.locator_params(axis="x", nbins=5)
+    return figure
 
 
 def rank(fit: Posterior, *, names: Names = None) -> Figure:

@@ -1,8 +1,6 @@
 """Tell the author of an interrupted series or a Matérn model of intervals that are too narrow."""
 
-import warnings
-
-from spatialepi.errors import DataWarning
+from spatialepi.errors import warn
 from spatialepi.gmrf.mesh import Mesh
 from spatialepi.results.checks import check
 from spatialepi.results.posterior import Posterior
@@ -45,16 +43,12 @@ def _too_smooth(fit: Posterior) -> bool:
 def warn_if_too_sure(fit: Posterior) -> None:
     """Warn of whatever `unmodelled_noise` finds, or of a field too smooth for the data."""
     if _too_smooth(fit):
-        warnings.warn(
+        warn(
             "The counts vary more between neighbours than a Matérn field on a mesh can follow, so "
-            "the intervals are too narrow. Add iid(id) to the formula.",
-            DataWarning,
-            stacklevel=3,
+            "the intervals are too narrow. Add iid(id) to the formula."
         )
     if found := unmodelled_noise(fit):
-        warnings.warn(
+        warn(
             f"The residuals show {' and '.join(found)}, so the intervention's intervals are too "
-            "narrow. se.its allows for overdispersion and autocorrelation.",
-            DataWarning,
-            stacklevel=3,
+            "narrow. se.its allows for overdispersion and autocorrelation."
         )

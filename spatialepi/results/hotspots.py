@@ -6,6 +6,7 @@ import pandas as pd
 from spatialepi.epi.groups import Columns
 from spatialepi.epi.options import checked_probability
 from spatialepi.epi.standards import Standard
+from spatialepi.errors import warn
 from spatialepi.results.differences import ROUNDING
 from spatialepi.results.posterior import Posterior
 from spatialepi.results.units import Threshold, Units, each_row, units
@@ -105,4 +106,11 @@ def _sides(found: Units, threshold: Threshold, per: float) -> np.ndarray:
         margin = ROUNDING * abs(level)
         return np.column_stack([(rates > level + margin).mean(1), (rates < level - margin).mean(1)])
 
-    return found.collect(chances)
+    sides = found.collect(chances)
+    per_person = found.fit.spec.measure == "rate" and per == 1 and not isinstance(threshold, str)
+    if per_person and float(threshold) >= 1 and not np.nansum(sides[:, 0]):
+        warn(
+            f"No rate comes near {threshold:g} for each person. Give the threshold's unit, such as "
+            'per=100_000, or compare with the rate of all areas by threshold="overall".'
+        )
+    return sides

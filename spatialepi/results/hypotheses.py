@@ -1,6 +1,5 @@
 """How probable a statement about the parameters is."""
 
-import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -8,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from spatialepi.errors import DataWarning, InputError, first_few
+from spatialepi.errors import InputError, first_few, warn
 from spatialepi.results.density import log_height
 from spatialepi.results.expression import Claim, parse_claim
 from spatialepi.results.intervals import COLUMNS, Kind
@@ -100,9 +99,7 @@ def _warn_of_default_priors(fit: Posterior, claim: Claim) -> None:
     in_force = zip(fit.spec.coefficients.names, fit.spec.coefficients.priors.values(), strict=True)
     unchosen = [n for n, prior in in_force if n in claim.names and prior not in chosen]
     if unchosen:
-        warnings.warn(
+        warn(
             f"The evidence for {claim.text!r} grows with the width of the prior, and the default "
-            f"for {first_few(unchosen)} is wide. Give a prior that states the effects you expect.",
-            DataWarning,
-            stacklevel=5,
+            f"for {first_few(unchosen)} is wide. Give a prior that states the effects you expect."
         )

@@ -93,14 +93,22 @@ def _correlation(name: str, found: Discrepancy, level: float, cure: str) -> Find
     return Finding(name, title, passed, message, "" if passed else cure, value, expected, found.p)
 
 
+def _row_columns(spec: ModelSpec, time: str | None) -> str:
+    """Name the columns that tell rows apart: the area and the period, and any strata."""
+    keys = [key for key in (spec.id, time) if key is not None]
+    strata = [name for name in spec.context.used if spec.data[name].dtype.kind != "f"]
+    for columns in (keys, list(dict.fromkeys([*keys, *strata]))):
+        if keys and not spec.data.duplicated(columns).any():
+            return ", ".join(columns)
+    return "a column of row numbers"
+
+
 def _cures(spec: ModelSpec, where: Whereabouts) -> dict[str, str]:
     id, time, family = spec.id, where.time, spec.family.name
     roles = {block.role for block in spec.blocks} | set(spec.coefficients.roles)
-    keys = ", ".join(key for key in (id, time) if key is not None) or "a column of row numbers"
+    keys = _row_columns(spec, time)
     by_area = f"bym2({id})" if where.neighbours is not None else f"iid({id})"
-    by_row = (
-        by_area if id is not None and time is None and "spatial" not in roles else f"iid({keys})"
-    )
+    by_row = by_area if keys == id and "spatial" not in roles else f"iid({keys})"
     over_time = f"Add ar1({time})" + ("." if "season" in roles else f", or season({time}).")
     smooth = any(b.role == "spatial" and b.field.matrix(*[0.5] * len(b.shape)).nnz > b.field.size
                  for b in spec.blocks)  # fmt: skip

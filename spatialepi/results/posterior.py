@@ -1,6 +1,5 @@
 """A model with its draws: what every table, map and plot is made from."""
 
-import warnings
 import zlib
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spatialepi.errors import ConvergenceWarning, InputError
+from spatialepi.errors import ConvergenceWarning, InputError, warn
 from spatialepi.inference.draws import Draws
 from spatialepi.inference.threads import available_cores
 from spatialepi.results.intervals import COLUMNS, Kind, describe
@@ -110,7 +109,7 @@ class Posterior:
         table.attrs["converged"] = self.converged
         if not self.converged:
             table.attrs["warning"] = str(self.verdict)
-            warnings.warn(str(self.verdict), ConvergenceWarning, stacklevel=3)
+            warn(str(self.verdict), ConvergenceWarning)
         return table
 
 

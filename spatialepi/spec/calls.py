@@ -1,14 +1,13 @@
 """From a special term as written to the `Term` that it states."""
 
 import inspect
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from spatialepi.errors import DataWarning, InputError
+from spatialepi.errors import InputError, warn
 from spatialepi.io.columns import numeric_column
 from spatialepi.spec.context import Context
 from spatialepi.spec.formula import Call
@@ -88,11 +87,9 @@ def _multiplier(context: Context, column: str) -> _Multiplier:
 
     numbers = read(context.data)
     if abs(numbers.mean()) > 10 * numbers.std():
-        warnings.warn(
+        warn(
             f"Column {column!r} lies far from zero, so a slope that varies acts much like an "
-            f"intercept that varies. Centre the column, or pass time={column!r} if it is time.",
-            DataWarning,
-            stacklevel=2,
+            f"intercept that varies. Centre the column, or pass time={column!r} if it is time."
         )
     return read
 

@@ -29,6 +29,7 @@ _HARMLESS = (
     ast.Constant, ast.BinOp, ast.UnaryOp, ast.Compare, ast.List, ast.Tuple, ast.keyword,
     ast.operator, ast.unaryop, ast.cmpop, ast.Load,
 )  # fmt: skip
+_BARS = "For varying intercepts write iid(group), and for varying slopes iid(group, by=x)."
 _PLACEHOLDER = re.compile(r"_v(\d+)_")
 
 
@@ -99,13 +100,11 @@ def _sides(hidden: str, parts: Formula, text: str) -> tuple[Any, Any]:
         parsed = formulaic.Formula(hidden)
     except (FormulaicError, SyntaxError, ValueError, RecursionError) as error:
         cause = parts.restore(str(error).splitlines()[0])
-        raise InputError(f"Cannot read the formula {text!r}: {cause}") from None
+        advice = f" {_BARS}" if "|" in cause else ""
+        raise InputError(f"Cannot read the formula {text!r}: {cause}{advice}") from None
     left, right = getattr(parsed, "lhs", None), getattr(parsed, "rhs", None)
     if not all(isinstance(side, formulaic.SimpleFormula) for side in (left, right)):
-        raise InputError(
-            f"The formula {text!r} must read 'outcome ~ terms', with no '|'. For varying "
-            "intercepts write iid(group), and for varying slopes iid(group, by=x)."
-        )
+        raise InputError(f"The formula {text!r} must read 'outcome ~ terms', with no '|'. {_BARS}")
     return left, right
 
 

@@ -109,8 +109,21 @@ def names_column(data: pd.DataFrame, value: Any) -> bool:
 def _steps(context: Context, time: Clock, given: Any, what: str, last: bool = False) -> Steps:
     if names_column(context.data, given):
         column = context.column(given)
+        _refuse_indicator(context.data, column, time, what)
         return lambda rows: steps_or_never(time.axis, rows[column], f"Column {column!r}", last)
     if np.ndim(given):
         raise InputError(f"{what} takes one time or a column. Write an its() term for each time.")
     step = steps_or_never(time.axis, given, what, last)[0]
     return lambda rows: np.full(len(rows), step)
+
+
+def _refuse_indicator(data: pd.DataFrame, column: str, time: Clock, what: str) -> None:
+    """Tell the 0/1 column of a hand-written regression from starts at the times 0 and 1."""
+    times = data[time.column]
+    before_zero = times.dtype.kind in "if" and times.min() < 0
+    if set(data[column].dropna().unique()) == {0, 1} and not before_zero:
+        marked = time.axis.labels_at(np.unique(time(data)[data[column].isin([1])]))
+        raise InputError(
+            f"{what} takes a time, but column {column!r} only marks rows with 0 and 1. Give the "
+            f"period itself: those marked run from {marked[0]} to {marked[-1]}."
+        )

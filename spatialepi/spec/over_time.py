@@ -1,15 +1,13 @@
 """What terms over time share: each row's step, and effects that continue past the data."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from weakref import WeakValueDictionary
 
 import numpy as np
 import pandas as pd
 
-from spatialepi.errors import DataWarning, InputError, first_few
+from spatialepi.errors import InputError, first_few, warn
 from spatialepi.gmrf import series
 from spatialepi.gmrf.components import indicator
 from spatialepi.gmrf.field import Field
@@ -21,7 +19,6 @@ from spatialepi.spec.term import Block, Placement, Values
 from spatialepi.timeline.axis import TimeAxis
 
 _BYTES_PER_EFFECT = 2_000  # the least that a fit needs
-_PACKAGE = str(Path(__file__).parents[1])
 #: Every time term reads the same table of rows, and one warning about it is enough.
 _WARNED_OF: WeakValueDictionary[int, pd.DataFrame] = WeakValueDictionary()
 
@@ -41,11 +38,9 @@ class Clock:
         reach = max(steps.max() - self.last_seen, self.first_seen - steps.min())
         if reach > max(seen / 2, 1) and id(rows) not in _WARNED_OF:
             _WARNED_OF[id(rows)] = rows
-            warnings.warn(
+            warn(
                 f"The forecast reaches far past the data: {reach:,} periods, from {seen:,}. "
-                "Its intervals assume that trends and seasons carry on unchanged.",
-                DataWarning,
-                skip_file_prefixes=(_PACKAGE,),
+                "Its intervals assume that trends and seasons carry on unchanged."
             )
         return steps
 

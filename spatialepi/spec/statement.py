@@ -1,7 +1,7 @@
 """A model as the user stated it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -37,3 +37,7 @@ class Statement:
         if self.graph is not None:
             return self.graph.ids
         return None if self.areas is None else self.areas.index
+
+
+#: The keywords of `se.model`.
+MODEL_OPTIONS = [each.name for each in fields(Statement) if each.name not in ("formula", "data")]

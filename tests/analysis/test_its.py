@@ -105,3 +105,9 @@ def test_refusals(options, message):
 def test_the_false_alarm_simulation_runs():
     results = its_null.run(2, seed=0)
     assert results.loc["se.its", "converged"].tolist() == [1, 1]
+
+
+def test_a_misspelt_option_is_named():
+    data = pd.DataFrame({"t": range(12), "y": 5})
+    with pytest.raises(se.InputError, match=r"no option 'populaton'.* population"):
+        se.its(data, outcome="y", time="t", at=6, populaton="people")

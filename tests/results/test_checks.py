@@ -146,3 +146,14 @@ def test_degenerate_outcomes_give_no_nonsense(cases):
 def test_only_a_fit_can_be_checked():
     with pytest.raises(se.InputError, match="not a Model"):
         se.check(se.model("cases ~ 1", pd.DataFrame({"cases": [1, 2]})))
+
+
+def test_the_cure_for_overdispersed_strata_is_an_effect_for_each_row():
+    rng = np.random.default_rng(0)
+    data = pd.MultiIndex.from_product([range(30), list("abcd")], names=["id", "age"]).to_frame(
+        False
+    )
+    data["cases"] = rng.poisson(50 * rng.lognormal(0, 0.4, len(data)))
+    formula = "cases ~ age + iid(id)"
+    assert "iid(id, age)" in se.check(se.fit(formula, data, seed=1))["dispersion"].advice
+    assert se.check(se.fit(f"{formula} + iid(id, age)", data, seed=1))["dispersion"].passed

@@ -62,3 +62,12 @@ def test_the_false_discovery_rate_is_kept(truth, least_found):
 def test_bad_input(options):
     with pytest.raises(se.InputError):
         fitted().hotspots(**options)
+
+
+def test_a_threshold_without_its_unit_warns_at_the_callers_line():
+    data = pd.DataFrame({"cases": [70, 80, 90], "people": 10_000})
+    fit = se.fit("cases ~ 1", data, population="people", seed=1)
+    with pytest.warns(se.DataWarning, match="per=100_000") as caught:
+        fit.exceedance(800)
+    assert caught[0].filename == __file__
+    assert fit.exceedance(800, per=100_000).between(0.4, 0.6).all()

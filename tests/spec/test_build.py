@@ -146,3 +146,8 @@ def test_later_edits_to_the_table_do_not_reach_the_model():
     spec = build(data=data)
     data.loc[0, "cases"] = 999
     assert spec.statement.data.loc[0, "cases"] == DATA.loc[0, "cases"]
+
+
+def test_a_term_from_lme4_is_answered_with_its_counterpart():
+    with pytest.raises(se.InputError, match=r"write iid\(group\)"):
+        se.model("y ~ (1 | group)", pd.DataFrame({"y": [1, 2], "group": ["a", "b"]}))

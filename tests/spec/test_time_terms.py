@@ -136,3 +136,12 @@ def test_the_default_fourier_priors_leave_a_season_like_influenza_alone():
     plain = sm.GLM(data["y"].to_numpy(), sm.add_constant(waves), sm.families.Poisson()).fit()
     assert fit.model.priors["season_cos2"] == "Normal(mu=0, sigma=0.75)"
     assert (abs(fit.summary()["mean"] - plain.params) < 0.25 * plain.bse).all()
+
+
+def test_an_indicator_is_not_taken_for_a_column_of_starts():
+    data = panel(range(1, 13))
+    with pytest.raises(se.InputError, match="marked run from 7 to 12"):
+        build("its(t, at=after)", data.assign(after=(data["t"] >= 7).astype(int)))
+    centred = panel(range(-6, 6))
+    spec = build("its(t, at=start)", centred.assign(start=centred["spared"].astype(int)))
+    assert list(spec.terms[0].details.starts) == [6, 7]
