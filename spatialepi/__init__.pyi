@@ -25,7 +25,7 @@ from .io.areas import read_areas as read_areas
 from .io.tables import read_table as read_table
 from .mapping.interactive import choropleth as choropleth
 from .reporting.page import report as report
-from .results.checks import check as check
+from .results.checks.checklist import check as check
 from .results.counterfactuals import counterfactual as counterfactual
 from .results.criteria import criteria as criteria
 from .results.effects import effect as effect

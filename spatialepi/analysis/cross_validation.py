@@ -16,8 +16,8 @@ from spatialepi.analysis import driver
 from spatialepi.analysis.progress import progress_bar
 from spatialepi.epi.groups import beside
 from spatialepi.errors import ConvergenceWarning, InputError, warn
-from spatialepi.results.importance import Scores, efficiency, importance_scores
-from spatialepi.results.left_out import LeftOut
+from spatialepi.results.leave_one_out.importance import Scores, efficiency, importance_scores
+from spatialepi.results.leave_one_out.quadrature import LeftOut
 from spatialepi.results.posterior import Posterior, require_fit
 from spatialepi.results.predictor import own_rows
 

@@ -18,16 +18,16 @@ from spatialepi.results import (
     datatree,
     excess,
     hotspots,
-    learning,
-    left_out,
     prediction,
+    prior_posterior,
     prior_simulation,
     ranks,
     rates,
     replicates,
+    residuals,
     storage,
 )
-from spatialepi.results.advice import warn_if_too_sure
+from spatialepi.results.checks.advice import warn_if_too_sure
 from spatialepi.results.posterior import Posterior
 from spatialepi.spec.build import describe
 from spatialepi.spec.description import ModelSpec
@@ -54,14 +54,14 @@ class Fit(Posterior):
     contrast = contrasts.contrast
     ratios = coefficients.ratios
     mode = coefficients.mode
-    prior_posterior = learning.prior_posterior
+    prior_posterior = prior_posterior.prior_posterior
     confounding = robustness.confounding
     sensitivity = robustness.sensitivity
     pooling = pooling.pooling
     rates = rates.rates
     predict = prediction.predict
     posterior_predictive = replicates.posterior_predictive
-    residuals = left_out.residuals
+    residuals = residuals.residuals
     save = storage.save
     idata = cached_property(datatree.idata)
     __repr__ = display.fit_text

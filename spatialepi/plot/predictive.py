@@ -8,11 +8,11 @@ from scipy.special import bdtrik
 
 from spatialepi.errors import InputError
 from spatialepi.plot.style import CONTRAST, DATA, GUIDE, MAIN, mark_verdict, panel, plain
-from spatialepi.results.discrepancies import Discrepancy, discrepancies
-from spatialepi.results.left_out import predictions, residuals
+from spatialepi.results.checks.discrepancies import Discrepancy, discrepancies
+from spatialepi.results.checks.whereabouts import whereabouts
 from spatialepi.results.posterior import Posterior, require_fit
 from spatialepi.results.replicates import Batch, map_batches, row_effects
-from spatialepi.results.whereabouts import whereabouts
+from spatialepi.results.residuals import predictions, residuals
 
 _BINS, _MOST_INTERVALS, _VALUES = 40, 150, 1_000_000
 _SQUARE = (5.0, 4.6)

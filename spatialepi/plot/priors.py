@@ -13,10 +13,10 @@ from spatialepi.io.columns import find_column
 from spatialepi.plot.labels import Names, capital, chosen, measure, note_omitted, panels
 from spatialepi.plot.style import CONTRAST, DATA, MAIN, mark_verdict, panel, plain
 from spatialepi.results.density import curve
-from spatialepi.results.learning import paired_draws
 from spatialepi.results.posterior import Posterior, require_fit
 from spatialepi.results.prediction import simulate
 from spatialepi.results.predictor import own_rows
+from spatialepi.results.prior_posterior import paired_draws
 from spatialepi.results.prior_simulation import prior_draws
 from spatialepi.results.replicates import spread_draws
 from spatialepi.spec.description import ModelSpec

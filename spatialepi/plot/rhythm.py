@@ -10,10 +10,10 @@ from matplotlib.ticker import MaxNLocator
 
 from spatialepi.errors import InputError, first_few
 from spatialepi.plot import style
+from spatialepi.results.checks.period_residuals import autocorrelations, period_residuals
 from spatialepi.results.forecasts import timeline_of
 from spatialepi.results.intervals import BAND, describe, interval
 from spatialepi.results.posterior import Posterior, require_fit
-from spatialepi.results.serial import autocorrelations, period_residuals
 from spatialepi.timeline.season import Cycle
 
 _SEASON_LABELS = {

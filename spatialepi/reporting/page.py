@@ -25,8 +25,8 @@ from spatialepi.reporting.options import ReportOptions
 from spatialepi.reporting.scale import capital
 from spatialepi.reporting.sentences import Point
 from spatialepi.reporting.table import table_data
-from spatialepi.results.checks import check
-from spatialepi.results.findings import Checks
+from spatialepi.results.checks.checklist import check
+from spatialepi.results.checks.findings import Checks
 from spatialepi.results.posterior import require_fit
 
 TEMPLATES = Environment(

@@ -8,10 +8,10 @@ from scipy.special import betainc, ndtr
 from spatialepi.errors import first_few
 from spatialepi.results.discrepancies import discrepancies
 from spatialepi.results.findings import Checks, Finding
-from spatialepi.results.left_out import predictions
 from spatialepi.results.misfits import SURPRISING, misfits
 from spatialepi.results.posterior import Posterior, require_fit
 from spatialepi.results.prior_conflict import conflicts
+from spatialepi.results.residuals import predictions
 from spatialepi.results.whereabouts import whereabouts
 
 _PIT_ROWS, _PIT_DRAWS, _FEWEST_PIT_ROWS = 2000, 200, 20

@@ -1,0 +1,1 @@
+"""What is wrong with a fit: its statistics, and their wording."""

@@ -1,0 +1,1 @@
+"""Each row's probability given all the others, from one fit."""
