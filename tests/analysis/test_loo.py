@@ -6,8 +6,8 @@ from scipy import stats
 
 import spatialepi as se
 from spatialepi.analysis.cross_validation import without_row
-from spatialepi.results.joint_steps import JointSteps
-from spatialepi.results.left_out import LeftOut
+from spatialepi.results.leave_one_out.joint_steps import JointSteps
+from spatialepi.results.leave_one_out.quadrature import LeftOut
 from tests.graphs import constrained_covariance
 from tests.studies import counts, island_graph
 from validation import loo as scottish

@@ -6,9 +6,9 @@ import pytest
 from scipy import stats
 
 import spatialepi as se
-from spatialepi.results.checks import kuiper
-from spatialepi.results.discrepancies import morans_i
-from spatialepi.results.prior_conflict import conflicts
+from spatialepi.results.checks.checklist import kuiper
+from spatialepi.results.checks.discrepancies import morans_i
+from spatialepi.results.checks.prior_conflict import conflicts
 from spatialepi.results.replicates import replicate
 from tests.graphs import lattice
 from tests.studies import counts, grid_areas, island_graph

@@ -5,8 +5,8 @@ from scipy import integrate, stats
 from scipy.linalg import block_diag
 
 import spatialepi as se
-from spatialepi.results.left_out import LeftOut
-from spatialepi.results.smoothing import smoothed_weights
+from spatialepi.results.leave_one_out.pareto import smoothed_weights
+from spatialepi.results.leave_one_out.quadrature import LeftOut
 from tests.studies import counts, island_graph
 from validation.checks import GRAPH, areas
 

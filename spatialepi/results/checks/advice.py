@@ -2,9 +2,9 @@
 
 from spatialepi.errors import warn
 from spatialepi.gmrf.mesh import Mesh
-from spatialepi.results.checks import check
+from spatialepi.results.checks.checklist import check
+from spatialepi.results.checks.period_residuals import autocorrelations, period_residuals
 from spatialepi.results.posterior import Posterior
-from spatialepi.results.serial import autocorrelations, period_residuals
 from spatialepi.spec.interruption import interruptions
 
 #: The posterior predictive probability below which a misfit is reported.

@@ -6,13 +6,13 @@ import numpy as np
 from scipy.special import betainc, ndtr
 
 from spatialepi.errors import first_few
-from spatialepi.results.discrepancies import discrepancies
-from spatialepi.results.findings import Checks, Finding
-from spatialepi.results.misfits import SURPRISING, misfits
+from spatialepi.results.checks.discrepancies import discrepancies
+from spatialepi.results.checks.findings import Checks, Finding
+from spatialepi.results.checks.misfits import SURPRISING, misfits
+from spatialepi.results.checks.prior_conflict import conflicts
+from spatialepi.results.checks.whereabouts import whereabouts
 from spatialepi.results.posterior import Posterior, require_fit
-from spatialepi.results.prior_conflict import conflicts
 from spatialepi.results.residuals import predictions
-from spatialepi.results.whereabouts import whereabouts
 
 _PIT_ROWS, _PIT_DRAWS, _FEWEST_PIT_ROWS = 2000, 200, 20
 # The share of rows that must be out of place before a departure from uniform is worth a report.

@@ -7,9 +7,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from spatialepi.gmrf.components import indicator
+from spatialepi.results.checks.whereabouts import Whereabouts
 from spatialepi.results.posterior import Posterior
 from spatialepi.results.replicates import Batch, map_batches, replicate, row_effects, spread_draws
-from spatialepi.results.whereabouts import Whereabouts
 from spatialepi.spec.description import ModelSpec
 from spatialepi.spec.term import Block
 

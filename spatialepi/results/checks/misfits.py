@@ -1,8 +1,8 @@
 """Residual statistics put into words, each with its cure."""
 
-from spatialepi.results.discrepancies import Discrepancy
-from spatialepi.results.findings import Finding
-from spatialepi.results.whereabouts import Whereabouts
+from spatialepi.results.checks.discrepancies import Discrepancy
+from spatialepi.results.checks.findings import Finding
+from spatialepi.results.checks.whereabouts import Whereabouts
 from spatialepi.spec.description import ModelSpec
 
 #: The probability below which a misfit is not put down to chance.

@@ -9,10 +9,10 @@ from scipy.special import logsumexp
 
 from spatialepi.gmrf.native import single_threaded_blas
 from spatialepi.results.criteria import log_likelihood
-from spatialepi.results.joint_steps import JointSteps
-from spatialepi.results.left_out import LeftOut
+from spatialepi.results.leave_one_out.joint_steps import JointSteps
+from spatialepi.results.leave_one_out.pareto import smoothed_weights
+from spatialepi.results.leave_one_out.quadrature import LeftOut
 from spatialepi.results.posterior import Posterior
-from spatialepi.results.smoothing import smoothed_weights
 
 # Importance sampling is biased upward, and over many rows that adds up. So a row with more Monte
 # Carlo error than this gets the costlier integral, whatever its Pareto k.

@@ -14,7 +14,7 @@ from scipy.sparse.linalg import splu
 from spatialepi.gmrf.field import Field
 from spatialepi.gmrf.precision import Precision
 from spatialepi.results.criteria import log_likelihood
-from spatialepi.results.own_effects import gaussian_coefficients
+from spatialepi.results.leave_one_out.own_effects import gaussian_coefficients
 from spatialepi.results.posterior import Posterior
 
 # While the third-order term is typically below this, the terms after it can be neglected.

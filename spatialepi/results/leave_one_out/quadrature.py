@@ -3,7 +3,7 @@
 import numpy as np
 
 from spatialepi.results.criteria import log_likelihood
-from spatialepi.results.own_effects import own_effects
+from spatialepi.results.leave_one_out.own_effects import own_effects
 from spatialepi.results.posterior import Posterior
 from spatialepi.results.predictor import Predictor
 
