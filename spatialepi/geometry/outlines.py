@@ -42,22 +42,7 @@ class Outlines:
         lengths.data = np.hypot(*steps.T)
         return lengths @ incidence.T
 
-    def open_lines(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return the areas with outline that no other area matches, and that part of each."""
-        starts = self._open_segments()
-        begins_run = np.diff(starts, prepend=-2) > 1
-        sizes = np.bincount(np.cumsum(begins_run) - 1) + 1
-        offsets = np.append(0, np.cumsum(sizes))
-        members = np.arange(offsets[-1]) + np.repeat(starts[begins_run] - offsets[:-1], sizes)
-        areas, first_runs = np.unique(self.area[starts[begins_run]], return_index=True)
-        lines = shapely.from_ragged_array(
-            shapely.GeometryType.MULTILINESTRING,
-            self.points[members],
-            (offsets, np.append(first_runs, len(sizes))),
-        )
-        return areas, lines
-
-    def _open_segments(self) -> np.ndarray:
+    def open_segments(self) -> np.ndarray:
         """Return the starts of segments on a coast, a gap, an overlap or a T-junction.
 
         Neighbours run along a common segment in opposite directions, so it cancels. Sums of

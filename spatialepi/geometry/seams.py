@@ -1,14 +1,21 @@
 """Neighbours whose outlines do not match: gaps, slivers, T-junctions and overlaps."""
 
+from collections.abc import Callable
+
 import numpy as np
 import scipy.sparse as sp
 import shapely
 
 from spatialepi.geometry.outlines import Outlines
+from spatialepi.geometry.unmatched import Unmatched
 from spatialepi.io.boundary_repairs import valid
 
 # Outlines that meet at a corner stay within the tolerance for a short stretch too.
 _SHORTEST_BORDER = 10
+# A GEOS buffer can fall short of its distance, so close calls are left to GEOS.
+_SURELY_WITHIN = 0.9
+
+type Measure = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 class Seams:
@@ -23,73 +30,77 @@ class Seams:
     ) -> None:
         self._shapes, self._scale, self._tolerance = shapes.copy(), scale, tolerance
         self._tree = shapely.STRtree(shapes)
-        owners, lines = outlines.open_lines()
-        line, self._other = self._tree.query(_padded_boxes(lines, tolerance / scale))
+        self._unmatched = Unmatched.of(outlines, scale)
+        owners, bounds = self._unmatched.bounds(tolerance)
+        line, self._other = self._tree.query(shapely.box(*(bounds / np.tile(scale, 2)).T))
         self._owner = owners[line]
-        self._lines = np.empty(len(shapes), dtype=object)
-        self._lines[owners] = lines
 
     def contacts(self, settled: sp.csr_array) -> sp.csr_array:
         """Return a matrix that is positive where areas overlap or come within the tolerance."""
-        found = self._matrix(*self._covered())
-        for forwards in (True, False):
-            owner, other = self._candidates(settled + found, forwards)
-            lines, shapes = self._metres(self._lines, owner), self._metres(self._shapes, other)
-            near = self._near(lines, shapes)
-            found += self._matrix(owner[near], other[near])
-        return found
+        host, guest = self._covered(settled)
+        found = self._matrix(host, guest, np.ones(len(host)))
+        return self._search(settled, found, 0, self._alongside, self._near)
 
     def lengths(self, settled: sp.csr_array, enough: float) -> sp.csr_array:
         """Return how far one area's outline runs along or inside the other, up to `enough`."""
-        host, guest = self._covered()
-        found = self._matrix(host, guest, shapely.length(self._metres(self._shapes, guest)))
-        for forwards in (True, False):
-            owner, other = self._candidates(settled + (found > enough), forwards)
-            lines, shapes = self._metres(self._lines, owner), self._metres(self._shapes, other)
-            near = self._near(lines, shapes)
-            owner, other = owner[near], other[near]
-            found = found.maximum(self._matrix(owner, other, self._run_lengths(lines[near], other)))
+        host, guest = self._covered(settled)
+        found = self._matrix(host, guest, shapely.length(self._metres(self._shapes[guest])))
+        return self._search(settled, found, enough, self._straight_border, self._border)
+
+    def _search(
+        self,
+        settled: sp.csr_array,
+        found: sp.csr_array,
+        enough: float,
+        quick: Measure,
+        full: Measure,
+    ) -> sp.csr_array:
+        """Take a lower bound, then the full measure each way, of pairs still short of `enough`."""
+        owner, other = _unsettled(settled, self._owner, self._other)
+        for measure, way in (quick, owner < other), (full, owner < other), (full, owner > other):
+            pairs = _unsettled(found > enough, owner[way], other[way])
+            if len(pairs[0]):
+                found = found.maximum(self._matrix(*pairs, measure(*pairs)))
         return found
 
-    def _candidates(self, settled: sp.csr_array, forwards: bool) -> tuple[np.ndarray, np.ndarray]:
-        """Return one direction of the pairs, so that the other can skip what this one finds."""
-        chosen = self._owner < self._other if forwards else self._owner > self._other
-        pending = self._matrix(self._owner[chosen], self._other[chosen], symmetric=False)
-        return (pending > settled.astype(bool)).nonzero()
-
-    def _covered(self) -> tuple[np.ndarray, np.ndarray]:
+    def _covered(self, settled: sp.csr_array) -> tuple[np.ndarray, np.ndarray]:
         """Return hosts and the areas drawn wholly on top, whose outlines may all be matched."""
-        hosts = np.unique(self._other)
+        hosts = np.flatnonzero(np.bincount(self._other))
         host, guest = self._tree.query(self._shapes[hosts])
         host = hosts[host]
-        boxes = shapely.bounds(self._shapes) * [1, 1, -1, -1]
-        enclosed = (host != guest) & (boxes[host] <= boxes[guest]).all(axis=1)
-        host, guest = host[enclosed], guest[enclosed]
+        enclosed = host != guest
+        for side in (shapely.bounds(self._shapes) * [1, 1, -1, -1]).T:
+            enclosed &= side[host] <= side[guest]
+        host, guest = _unsettled(settled, host[enclosed], guest[enclosed])
         covered = shapely.covers(self._repaired(host), self._repaired(guest))
         return host[covered], guest[covered]
 
-    def _near(self, lines: np.ndarray, shapes: np.ndarray) -> np.ndarray:
+    def _alongside(self, owner: np.ndarray, other: np.ndarray) -> np.ndarray:
+        return self._unmatched.longest_alongside(owner, other, _SURELY_WITHIN * self._tolerance)
+
+    def _near(self, owner: np.ndarray, other: np.ndarray) -> np.ndarray:
+        distinct, position = np.unique(other, return_inverse=True)
+        shapes = self._metres(self._shapes[distinct])
         shapely.prepare(shapes)
-        return shapely.dwithin(shapes, lines, self._tolerance)
+        return shapely.dwithin(shapes[position], self._unmatched.lines(owner), self._tolerance)
 
-    def _run_lengths(self, lines: np.ndarray, areas: np.ndarray) -> np.ndarray:
-        distinct, position = np.unique(areas, return_inverse=True)
-        reach = shapely.buffer(
-            self._stretch(self._repaired(distinct)), self._tolerance, quad_segs=1
-        )
-        inside = shapely.line_merge(shapely.intersection(lines, reach[position]))
-        runs, pair = shapely.get_parts(inside, return_index=True)
-        lengths = shapely.length(runs)
-        borders = lengths * (lengths > _SHORTEST_BORDER * self._tolerance)
-        return np.bincount(pair, borders, minlength=len(lines))
+    def _straight_border(self, owner: np.ndarray, other: np.ndarray) -> np.ndarray:
+        return self._without_corners(self._alongside(owner, other))
 
-    def _metres(self, geometries: np.ndarray, areas: np.ndarray) -> np.ndarray:
-        distinct, position = np.unique(areas, return_inverse=True)
-        return self._stretch(geometries[distinct])[position]
+    def _border(self, owner: np.ndarray, other: np.ndarray) -> np.ndarray:
+        near = np.flatnonzero(self._near(owner, other))
+        distinct, position = np.unique(other[near], return_inverse=True)
+        reach = shapely.buffer(self._metres(self._repaired(distinct)), self._tolerance, quad_segs=1)
+        inside = shapely.intersection(self._unmatched.lines(owner[near]), reach[position])
+        runs, pair = shapely.get_parts(shapely.line_merge(inside), return_index=True)
+        return np.bincount(near[pair], self._without_corners(shapely.length(runs)), len(owner))
 
-    def _stretch(self, geometries: np.ndarray) -> np.ndarray:
+    def _without_corners(self, lengths: np.ndarray) -> np.ndarray:
+        return lengths * (lengths > _SHORTEST_BORDER * self._tolerance)
+
+    def _metres(self, shapes: np.ndarray) -> np.ndarray:
         # A true projection would bend long edges away from their T-junctions.
-        return shapely.transform(geometries, lambda points: points * self._scale)
+        return shapely.transform(shapes, lambda points: points * self._scale)
 
     def _repaired(self, areas: np.ndarray) -> np.ndarray:
         """Return shapes fit for overlays; distances and hashing do not mind invalid ones."""
@@ -98,17 +109,15 @@ class Seams:
         self._shapes[invalid] = valid(self._shapes[invalid])
         return self._shapes[areas]
 
-    def _matrix(
-        self,
-        first: np.ndarray,
-        second: np.ndarray,
-        values: np.ndarray | None = None,
-        symmetric: bool = True,
-    ) -> sp.csr_array:
-        values = np.ones(len(first)) if values is None else values
-        matrix = sp.csr_array((values, (first, second)), shape=(len(self._shapes),) * 2)
-        return matrix.maximum(matrix.T) if symmetric else matrix
+    def _matrix(self, first: np.ndarray, second: np.ndarray, values: np.ndarray) -> sp.csr_array:
+        matrix = sp.csr_array((values, (first, second)), (len(self._shapes),) * 2, dtype=float)
+        return matrix.maximum(matrix.T)
 
 
-def _padded_boxes(geometries: np.ndarray, padding: np.ndarray) -> np.ndarray:
-    return shapely.box(*(shapely.bounds(geometries) + np.append(-padding, padding)).T)
+def _unsettled(
+    settled: sp.csr_array, first: np.ndarray, second: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    if not len(first):  # SciPy would answer with a sparse array
+        return first, second
+    pending = settled[first, second] == 0
+    return first[pending], second[pending]

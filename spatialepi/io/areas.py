@@ -12,7 +12,7 @@ import shapely
 from spatialepi.errors import InputError, first_few
 from spatialepi.io.boundary_files import read_boundary_file
 from spatialepi.io.boundary_repairs import as_flat_polygons, as_valid_areas, drop_empty
-from spatialepi.io.columns import column_key, find_column
+from spatialepi.io.columns import column_key, find_column, with_named_index
 from spatialepi.io.crs import settle_crs
 from spatialepi.io.ids import clean_ids
 from spatialepi.io.limits import require_areas
@@ -74,7 +74,8 @@ def _polygons_by_id(frame: Any, id: Any, crs: Any, what: str) -> gpd.GeoDataFram
     areas = drop_empty(_index_by_id(_with_geometry(frame, what), id, what), what)
     _require_ids(areas, what)
     crs = settle_crs(areas.crs, crs, _bounds(areas, what), what)
-    return as_flat_polygons(areas.set_crs(crs, allow_override=True), what)
+    areas = areas if crs is areas.crs else areas.set_crs(crs, allow_override=True)
+    return as_flat_polygons(areas, what)
 
 
 def _has_ids(frame: pd.DataFrame | pd.Series) -> bool:
@@ -109,11 +110,11 @@ def _index_by_id(frame: gpd.GeoDataFrame, id: Any, what: str) -> gpd.GeoDataFram
     if id is None and not _has_ids(frame):
         columns = first_few(frame.columns.drop("geometry"), 20) or "none but the shapes"
         raise InputError(f"{what} needs id=, the column that identifies an area. It has {columns}.")
-    if id is None and _default_id(frame) is None:
-        return frame.set_axis(clean_ids(frame.index).rename("id"))
-    named = [name for name in frame.index.names if name is not None and name not in frame]
-    table = frame.reset_index(named) if named else frame
-    label = find_column(table, _default_id(frame) if id is None else id, "area id")
+    id = _default_id(frame) if id is None else id
+    if id is None or (isinstance(id, str) and id == frame.index.name and id not in frame):
+        return frame.set_axis(clean_ids(frame.index).rename("id" if id is None else id))
+    table = with_named_index(frame)
+    label = find_column(table, id, "area id")
     if label == "geometry":
         raise InputError(f"{what}: id= must name a column of codes or names, not the shapes.")
     return table.drop(columns=label).set_axis(clean_ids(pd.Index(table[label])))

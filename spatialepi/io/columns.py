@@ -38,6 +38,12 @@ def column_key(label: Hashable) -> str:
     return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", str(label))).strip().casefold()
 
 
+def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return a new table in which the index's named levels are columns, unless they are already."""
+    named = [name for name in frame.index.names if name is not None and name not in frame]
+    return frame.reset_index(named) if named else frame.copy(deep=False)
+
+
 def _suggest(data: pd.DataFrame, name: Hashable) -> str:
     if name is not None and name in data.index.names:
         return "It is the table's index: call reset_index() first."

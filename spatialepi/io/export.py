@@ -6,6 +6,7 @@ import pandas as pd
 
 from spatialepi.io.atomic import atomic_path
 from spatialepi.io.cells import NUMBER
+from spatialepi.io.columns import with_named_index
 
 
 def write_csv(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
@@ -14,8 +15,7 @@ def write_csv(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     Text that a spreadsheet would run as a formula gets a leading apostrophe. The index is
     written only if it has a name.
     """
-    named = [name for name in frame.index.names if name is not None and name not in frame]
-    table = frame.reset_index(named) if named else frame.copy(deep=False)
+    table = with_named_index(frame)
     header = _as_text(pd.Series(table.columns))
     texts = [header]
     for position, dtype in enumerate(table.dtypes):

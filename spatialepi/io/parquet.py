@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from spatialepi.errors import InputError
+from spatialepi.io.columns import with_named_index
 from spatialepi.io.limits import require_memory, require_size
 
 
@@ -26,7 +27,6 @@ def read_parquet(path: Path) -> pd.DataFrame:
     table = stored.to_pandas(date_as_object=False, use_threads=False)
     if table.empty:
         raise InputError("It has no rows of data.")
-    named = [name for name in table.index.names if name is not None and name not in table]
-    table = table.reset_index(named) if named else table
+    table = with_named_index(table)
     table.index = pd.RangeIndex(1, len(table) + 1)
     return table.rename(columns=lambda name: " ".join(str(name).split()))

@@ -191,6 +191,30 @@ def test_damaged_maps_agree_with_all_pairs_distances(seed):
     assert not linked[distances > 1.01].any()
 
 
+@given(st.integers(0, 10**6), st.sampled_from([10_000, 100]), st.sampled_from([0, 300]))
+def test_damaged_maps_agree_with_all_pairs_borders(seed, longest_segment, min_length):
+    rng = np.random.default_rng(seed)
+    clean = cells(20, seed)
+    points, cell = shapely.get_coordinates(clean, return_index=True)
+    noise = rng.choice([0.1, 1, 9], (20, 1))[cell] * np.sin(points + cell[:, None])
+    moved = shapely.set_coordinates(clean, points + noise)
+    shapes = shapely.segmentize(shapely.make_valid(moved, method="structure"), longest_segment)
+
+    def border(tolerance):
+        along = shapely.intersection(
+            shapely.boundary(shapes)[:, None], shapely.buffer(shapes, tolerance)
+        )
+        runs, pair = shapely.get_parts(shapely.line_merge(along).ravel(), return_index=True)
+        lengths = shapely.length(runs)
+        total = np.bincount(pair, lengths * (lengths > 10), along.size).reshape(along.shape)
+        return np.maximum(total, total.T) * (1 - np.eye(20))
+
+    graph = se.adjacency(areas_of(shapes), "rook", tolerance=1, min_length=min_length)
+    linked = graph.matrix.toarray() > 0
+    assert linked[border(0.7) > min_length].all()
+    assert not linked[border(1.01) <= min_length].any()
+
+
 @given(st.integers(0, 10**6), st.sampled_from(SYSTEMS), st.sampled_from(KINDS))
 def test_row_order_and_crs_change_nothing(seed, crs, kind):
     clean = cells(25, seed)
