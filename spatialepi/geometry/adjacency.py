@@ -183,7 +183,9 @@ class Adjacency:
 
     def island_distances(self) -> pd.DataFrame:
         """Return, by island, the ``nearest`` area and the ``km`` between their outlines."""
-        return self._gaps(self.n_neighbours.to_numpy() == 0)
+        from spatialepi.geometry.gaps import island_gaps
+
+        return island_gaps(self._boundaries(), self._labels)
 
     def link_islands(self) -> Adjacency:
         """Return the graph with each island linked to its nearest area."""
@@ -191,10 +193,11 @@ class Adjacency:
 
     def link_components(self) -> Adjacency:
         """Return a connected graph, made by linking components across their shortest gaps."""
-        graph = self
-        while graph.n_components > 1:
-            graph = graph.add_links(graph._gaps(graph._labels > 0)["nearest"].items())
-        return graph
+        from spatialepi.geometry.gaps import spanning_links
+
+        if self.n_components == 1:
+            return self
+        return self.add_links(spanning_links(self._boundaries(), self._labels))
 
     def add_links(self, pairs: Any) -> Adjacency:
         """Return the graph with links added, or reweighted, given as in `from_edges`."""
@@ -258,12 +261,10 @@ class Adjacency:
             matrix, self._ids[rows] if self._shapes is None else self._shapes.iloc[rows]
         )
 
-    def _gaps(self, chosen: np.ndarray) -> pd.DataFrame:
+    def _boundaries(self) -> Any:
         if self._shapes is None:
             raise InputError(
                 "Distances need boundaries, and this graph was made without them. Attach them "
                 "with graph.subset(areas)."
             )
-        from spatialepi.geometry.gaps import shortest_gaps
-
-        return shortest_gaps(self._shapes, self._labels, chosen)
+        return self._shapes

@@ -1,9 +1,12 @@
 import pickle
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
+import shapely
+from scipy.sparse.csgraph import minimum_spanning_tree
 from shapely import box
 
 import spatialepi as se
@@ -105,6 +108,36 @@ def test_linking_is_opt_in(coast):
     assert pairs(coast.link_islands()) - pairs(coast) == added
     assert pairs(coast.link_components()) - pairs(coast) == {*added, frozenset(["near", "far"])}
     assert coast.link_islands().link_islands() == coast.link_islands()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_gaps_agree_with_all_pairs_distances(seed):
+    rng = np.random.default_rng(seed)
+    clusters = rng.normal(size=(4, 2)) * 10.0 ** rng.uniform(3, 6, (4, 1))
+    corners = clusters[rng.integers(4, size=300)] + 3000 * rng.normal(size=(300, 2))
+    shapes = shapely.buffer(shapely.points(corners), rng.uniform(5, 200, 300), quad_segs=2)
+    graph = se.adjacency(gpd.GeoSeries(shapes), tolerance=0)
+    linked = graph.matrix.toarray() > 0
+    distances = shapely.distance(shapes[:, None], shapes)
+
+    added = graph.link_components().matrix.toarray() > linked
+    assert added.sum() == 2 * (graph.n_components - 1)
+    np.testing.assert_array_equal(
+        np.triu(added), minimum_spanning_tree(np.triu(distances + 1, 1)).toarray() > 1
+    )
+    nearest = (distances + np.diag(np.full(300, np.inf))).argmin(axis=1)
+    assert graph.island_distances()["nearest"].to_dict() == {
+        str(k): str(nearest[k]) for k in np.flatnonzero(~linked.any(axis=1))
+    }
+
+
+def test_equal_gaps_give_one_tree_in_any_order():
+    shapes = gpd.GeoSeries(shapely.buffer(squares(5, 5), -100, join_style="mitre"))
+    graph = se.adjacency(shapes).link_components()
+    assert (graph.n_edges, graph.n_components) == (24, 1)
+    assert pairs(se.adjacency(shapes.sample(frac=1, random_state=0)).link_components()) == pairs(
+        graph
+    )
 
 
 def test_a_single_area():
