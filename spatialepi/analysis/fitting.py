@@ -84,10 +84,18 @@ class Fit(Posterior):
         this fit. It is the fit itself where there are no such counts, or the outcome is no count.
         Expected counts that were worked out from the same counts are estimated from the ranges.
         """
-        return self if self.spec.family.outcome == "binary" else self._publishable(below)
+        return self if self.spec.family.outcome == "binary" else self.publishable(below)
 
-    def _publishable(self, below: int) -> "Fit":
-        """Return what reports are made from: `protected`, with any people added up first."""
+    def publishable(self, below: int = 10) -> "Fit":
+        """Return the fit that reports are made from, which is `protected` for counts.
+
+        A Bernoulli fit with small totals is added up to binomial counts and then protected.
+
+        Raises
+        ------
+        InputError
+            If it has such totals, and its covariates tell the people within them apart.
+        """
         if below not in self._protected:
             statement = protection.publishable_statement(self.spec, below)
             if statement is None:

@@ -8,7 +8,7 @@ from jinja2 import ChoiceLoader, PackageLoader
 from spatialepi.atlas.plans import Plan
 from spatialepi.reporting import methods
 from spatialepi.reporting.page import TEMPLATES
-from spatialepi.reporting.scale import capital, listed, plural, readable
+from spatialepi.reporting.sentences import capital, listed, plural, readable
 
 assert TEMPLATES.loader is not None
 _TEMPLATES = TEMPLATES.overlay(

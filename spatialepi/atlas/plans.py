@@ -17,7 +17,7 @@ from spatialepi.atlas.summaries import Summary
 from spatialepi.epi.groups import Columns
 from spatialepi.errors import InputError
 from spatialepi.reporting.options import ReportOptions
-from spatialepi.reporting.scale import capital
+from spatialepi.reporting.sentences import capital
 from spatialepi.results.posterior import Sampling
 from spatialepi.spec.build import describe
 from spatialepi.spec.description import ModelSpec

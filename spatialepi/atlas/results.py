@@ -10,7 +10,7 @@ import pandas as pd
 from spatialepi.analysis.fitting import Fit, load
 from spatialepi.atlas.plans import Entry, Plan
 from spatialepi.errors import InputError, first_few
-from spatialepi.reporting.scale import plural
+from spatialepi.reporting.sentences import plural
 
 _MOST_NOTES = 10
 

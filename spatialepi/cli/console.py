@@ -66,7 +66,7 @@ def with_flags(message: str) -> str:
         value = "" if found[2] is None else " " + found[2].strip("()").replace(", ", "-").lower()
         return f"--{_FLAGS[found[1]]}{value}"
 
-    return _KEYWORD.sub(flag, message)
+    return _KEYWORD.sub(flag, message.replace("protect=None (--public-data)", "--public-data"))
 
 
 def _show_as_notes() -> None:

@@ -15,6 +15,7 @@ from spatialepi.cli.options import Adjustment, Columns, Design
 from spatialepi.epi.standards import age_weights
 from spatialepi.errors import InputError
 from spatialepi.io.columns import column_key, find_column
+from spatialepi.reporting.sentences import listed
 from spatialepi.spec.build import describe
 from spatialepi.spec.calls import named_column
 from spatialepi.spec.description import ModelSpec
@@ -38,8 +39,10 @@ def build_model(
         age_weights(table[find_column(table, adjustment.age, "age")], adjustment.standard)
     factors = [*filter(None, [adjustment.age]), *(design.strata or ())]
     if design.strata and columns.population and not adjustment.age:
-        table, factors = strata.with_expected(table, columns, design), []
-        columns = replace(columns, population=None, expected="expected")
+        # The methods quote the column's name, and a saved fit keeps it.
+        name, factors = f"expected given {listed(design.strata)}", []
+        table = strata.with_expected(table, columns, design).rename(columns={"expected": name})
+        columns = replace(columns, population=None, expected=name)
     else:
         formulas.refuse(design, ["reference"], "it goes with --strata and --population, not --age")
     inputs = replace(inputs, table=strata.as_factors(table, factors))

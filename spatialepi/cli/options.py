@@ -7,6 +7,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from spatialepi.errors import InputError
+
 
 def option(panel: str, metavar: str | None, help: str, *names: str) -> Any:
     """Describe an option under one of the help's headings."""
@@ -185,6 +187,10 @@ class Privacy:
     public_data: Annotated[
         bool, _privacy(None, "Hide nothing: the data are already public.", "--public-data")
     ] = False
+
+    def __post_init__(self) -> None:
+        if self.public_data and self.protect != Privacy.protect:
+            raise InputError("Give either --protect or --public-data, which hides nothing.")
 
     @property
     def below(self) -> int | None:

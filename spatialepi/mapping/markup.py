@@ -74,10 +74,9 @@ class MapFigure:
     def of(cls, content: MapContent) -> "MapFigure":
         """Encode a map's content."""
         fields = payload(content)
-        text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
-        digest = hashlib.sha256((content.title + text).encode()).hexdigest()[:16]
-        # With no "<" left in it, no text can end the script element that holds the data.
-        return cls(content, Markup(text.replace("<", r"\u003c")), fields["bounds"], digest)
+        data = script_json(fields)
+        digest = hashlib.sha256(f"{content.title}{data}".encode()).hexdigest()[:16]
+        return cls(content, data, fields["bounds"], digest)
 
     @property
     def element_id(self) -> str:
@@ -88,6 +87,12 @@ class MapFigure:
         """Return the figure; one that is not `standalone` also starts its own Leaflet map."""
         template = _TEMPLATES.get_template("figure.html")
         return Markup(template.render(figure=self, content=self.content, standalone=standalone))
+
+
+def script_json(data: Any) -> Markup:
+    """Write compact JSON with no "<" in it, so that no text can end the script that holds it."""
+    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+    return Markup(text.replace("<", r"\u003c"))
 
 
 @cache

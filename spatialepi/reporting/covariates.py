@@ -10,15 +10,8 @@ from spatialepi.io.columns import column_key, find_column
 from spatialepi.mapping.numbers import decimals_for, write
 from spatialepi.reporting.charts import Bar, BarChart
 from spatialepi.reporting.figures import Figures
-from spatialepi.reporting.scale import (
-    LOWER_HIGHER,
-    Estimate,
-    capital,
-    percent_change,
-    readable,
-    signed,
-)
-from spatialepi.reporting.sentences import Point
+from spatialepi.reporting.scale import LOWER_HIGHER, Estimate, percent_change, signed
+from spatialepi.reporting.sentences import Point, capital
 from spatialepi.results.coefficients import covariate_names
 
 _LEVEL = re.compile(r"(?:C\((?P<wrapped>[^,()]+)\)|(?P<bare>[^()]+?))\[T\.(?P<level>[^\[]*)\]")
@@ -79,7 +72,7 @@ class Effects:
         values = spec.coefficients.design[:, spec.coefficients.names.index(name)]
         if (level := _LEVEL.fullmatch(name)) and (baseline := self._baseline(level)):
             return self._contrast(level, baseline)
-        label, alone = self._label(name), self._is_column(name) and self._alone(name)
+        label, alone = self.figures.options.label(name), self._is_column(name) and self._alone(name)
         if np.isin(values, (0, 1)).all():
             comparison = "1 against 0" * self._is_column(name)
             return Effect(label, comparison, self._estimate(name, 1), 1, "Where it is 1" * alone)
@@ -89,7 +82,10 @@ class Effects:
 
     def _contrast(self, level: re.Match[str], baseline: str) -> Effect:
         column = level["wrapped"] or level["bare"]
-        label, estimate = f"{self._label(column)} “{level['level']}”", self._estimate(level[0], 1)
+        label, estimate = (
+            f"{self.figures.options.label(column)} “{level['level']}”",
+            self._estimate(level[0], 1),
+        )
         headline = self._levels(column) == 2 and self._alone(column)
         subject = f"Compared with “{baseline}”" * headline
         return Effect(label, f"against “{baseline}”", estimate, 1, subject)
@@ -97,10 +93,6 @@ class Effects:
     def _estimate(self, name: str, step: float) -> Estimate:
         estimate = Estimate.of(step * self.figures.fit.parameters[name])
         return Estimate(*np.exp(np.clip(estimate, -50, 50)).tolist()) if self._null else estimate
-
-    def _label(self, column: str) -> str:
-        given = {column_key(key): str(text) for key, text in self.figures.options.labels.items()}
-        return given.get(column_key(column), readable(column))
 
     def _is_column(self, name: str) -> bool:
         return column_key(name) in map(column_key, self.figures.spec.context.used)
@@ -128,6 +120,8 @@ class Effects:
     def _bar(self, effect: Effect) -> Bar:
         value, detail = effect.estimate, effect.comparison
         places = max(2 * self._null, decimals_for(np.array([value.upper - value.lower])) - 2)
+        if round(value.value, places) in (round(value.lower, places), round(value.upper, places)):
+            places += 1
         if self._null and effect.step != 1 and 1e-4 < abs(np.log(value.value) / effect.step) < 7:
             each = value.value ** (1 / effect.step)
             detail += f"; {write(each, 4 if abs(each - 1) < 0.1 else 2)} per unit"

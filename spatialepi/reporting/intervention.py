@@ -10,14 +10,13 @@ from spatialepi.reporting.figures import Figures
 from spatialepi.reporting.scale import (
     LOWER_HIGHER,
     Estimate,
-    capital,
     chance,
     percent_change,
     percent_places,
     signed,
     signed_span,
 )
-from spatialepi.reporting.sentences import KeyFigure, Point
+from spatialepi.reporting.sentences import KeyFigure, Point, capital
 from spatialepi.results.impacts import totals
 
 #: A label, a value and its interval.

@@ -3,7 +3,7 @@
 from spatialepi.analysis.protection import small_cells, uses_substitutes
 from spatialepi.mapping.estimates import FDR
 from spatialepi.reporting.figures import Figures
-from spatialepi.reporting.scale import listed, plural, readable
+from spatialepi.reporting.sentences import listed, plural
 from spatialepi.results.coefficients import covariate_names
 from spatialepi.spec.description import ModelSpec
 
@@ -24,6 +24,8 @@ def privacy_notice(spec: ModelSpec, protect: int | None) -> str:
     if spec.family.outcome == "real":
         return "The outcome is a measurement, so there were no small counts to protect."
     if protect is None:
+        if spec.outcome.censored.any():
+            return "The data were declared public, so counts are shown unless given as a range."
         return "The data were declared public, so small counts are shown and were not protected."
     small = f"1 to {protect - 1}"
     if spec.family.outcome == "binary":
@@ -78,7 +80,9 @@ def _model(figures: Figures) -> str:
         against = f", with the {kinds[spec.measure]} in “{spec.exposure.column}”"
     named = set(covariate_names(spec))
     covariates = [s.group for s in spec.coefficients.sources if s.group and named & set(s.names)]
-    parts = [f"effects of {listed(list(map(readable, covariates)))}"] * bool(covariates)
+    parts = [f"effects of {listed(list(map(figures.options.label, covariates)))}"] * bool(
+        covariates
+    )
     parts += [term.description for term in spec.terms]
     family, column = spec.family, spec.outcome.column
     terms = listed(parts) or "only an intercept"

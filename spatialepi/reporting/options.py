@@ -10,6 +10,7 @@ from spatialepi.errors import InputError
 from spatialepi.io.columns import column_key, find_column
 from spatialepi.mapping.content import area_names
 from spatialepi.mapping.options import MapOptions
+from spatialepi.reporting.sentences import readable
 from spatialepi.spec.description import ModelSpec
 
 #: The keywords of `se.choropleth` that change nothing outside the map.
@@ -47,6 +48,11 @@ class ReportOptions:
         """Return the options that the map shares with the page."""
         shared = {key: getattr(self, key) for key in ("per", "age", "standard", "protect")}
         return MapOptions(**shared, **self.map)
+
+    def label(self, column: str) -> str:
+        """Return the words for a covariate."""
+        given = {column_key(key): str(text) for key, text in self.labels.items()}
+        return given.get(column_key(column), readable(column))
 
     def names(self, spec: ModelSpec) -> pd.Series:
         """Return names by id. The table's own are used only if `name` asks for them."""

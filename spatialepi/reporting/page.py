@@ -22,8 +22,7 @@ from spatialepi.reporting.covariates import Effects
 from spatialepi.reporting.figures import Figures
 from spatialepi.reporting.intervention import Impact
 from spatialepi.reporting.options import ReportOptions
-from spatialepi.reporting.scale import capital
-from spatialepi.reporting.sentences import Point
+from spatialepi.reporting.sentences import Point, capital
 from spatialepi.reporting.table import table_data
 from spatialepi.results.checks.checklist import check
 from spatialepi.results.checks.findings import Checks
@@ -130,7 +129,7 @@ def compose(fit: Fit, options: ReportOptions) -> Report:
     options.check(fit.spec)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         # From here on, nothing has the fit that saw the small counts.
-        fit = fit if options.protect is None else fit._publishable(options.protect)
+        fit = fit if options.protect is None else fit.publishable(options.protect)
         figures = Figures(fit, options)
         parts = _parts(figures)
         html = TEMPLATES.get_template("report.html").render(parts)

@@ -4,8 +4,8 @@ import pandas as pd
 
 from spatialepi.reporting.charts import Bar, BarChart
 from spatialepi.reporting.figures import BAND, Figures
-from spatialepi.reporting.scale import Estimate, capital, listed, plural
-from spatialepi.reporting.sentences import KeyFigure, Point
+from spatialepi.reporting.scale import Estimate
+from spatialepi.reporting.sentences import KeyFigure, Point, capital, listed, plural
 
 _RANKED = 10
 _NAMED = 3

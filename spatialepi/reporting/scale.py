@@ -1,6 +1,5 @@
 """How a report names and writes what was estimated."""
 
-import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 from spatialepi.mapping.numbers import decimals_for, write
 from spatialepi.mapping.wording import Wording, at_risk, events
 from spatialepi.reporting.options import ReportOptions
+from spatialepi.reporting.sentences import capital, readable
 from spatialepi.spec.description import ModelSpec
 
 LOWER_HIGHER = ("lower", "higher")
@@ -79,10 +79,6 @@ class Scale:
         """Write an interval."""
         return estimate.span(self.decimals, self.suffix)
 
-    def in_full(self, estimate: Estimate) -> str:
-        """Write a value with its unit and its interval."""
-        return f"{self.number(estimate.value)}{self.unit} (95% interval {self.span(estimate)})"
-
 
 def percent_change(ratio: Estimate) -> str:
     """Write a ratio as "12% higher (95% interval 3% to 22%)"."""
@@ -113,25 +109,3 @@ def signed_span(change: Estimate, decimals: int, suffix: str, words: tuple[str, 
 def chance(probability: float) -> str:
     """Write the larger of two probabilities. Draws never show certainty."""
     return "over 99%" if probability > 0.99 else f"{probability:.0%}"
-
-
-def readable(name: object) -> str:
-    """Turn a column's name into words."""
-    return re.sub(r"_+|(?<=[A-Za-z])\.(?=[A-Za-z])", " ", str(name)).strip()
-
-
-def capital(text: str) -> str:
-    """Begin a sentence, leaving the other letters alone."""
-    return text[:1].upper() + text[1:]
-
-
-def plural(count: int, noun: str) -> str:
-    """Write "1 area" or "2,300 areas"."""
-    return f"{count:,} {noun}{'s' * bool(count != 1)}"
-
-
-def listed(items: list[str]) -> str:
-    """Write "a, b and c", or "a; b; and c" where the items would run into each other."""
-    tangled = any(" and " in item or "," in item for item in items)
-    between, last = ("; ", "; and ") if tangled else (", ", " and ")
-    return last.join(filter(None, [between.join(items[:-1]), *items[-1:]]))

@@ -1,5 +1,6 @@
-"""The pieces of text that the parts of a report hand to the page."""
+"""The pieces of text that the parts of a report hand to the page, and their grammar."""
 
+import re
 from typing import NamedTuple
 
 
@@ -19,3 +20,25 @@ class KeyFigure(NamedTuple):
     label: str
     value: str
     detail: str
+
+
+def readable(name: object) -> str:
+    """Turn a column's name into words."""
+    return re.sub(r"_+|(?<=[A-Za-z])\.(?=[A-Za-z])", " ", str(name)).strip()
+
+
+def capital(text: str) -> str:
+    """Begin a sentence, leaving the other letters alone."""
+    return text[:1].upper() + text[1:]
+
+
+def plural(count: int, noun: str) -> str:
+    """Write "1 area" or "2,300 areas"."""
+    return f"{count:,} {noun}{'s' * bool(count != 1)}"
+
+
+def listed(items: list[str]) -> str:
+    """Write "a, b and c", or "a; b; and c" where the items would run into each other."""
+    tangled = any(" and " in item or "," in item for item in items)
+    between, last = ("; ", "; and ") if tangled else (", ", " and ")
+    return last.join(filter(None, [between.join(items[:-1]), *items[-1:]]))

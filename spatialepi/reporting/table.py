@@ -1,6 +1,5 @@
 """The data behind a report's sortable table. The script in the page writes the rows."""
 
-import json
 import math
 from typing import Any
 
@@ -8,8 +7,9 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from spatialepi.mapping.markup import script_json
 from spatialepi.reporting.figures import BAND, Figures
-from spatialepi.reporting.scale import capital
+from spatialepi.reporting.sentences import capital
 
 #: In a column of counts, what stands for one that is hidden.
 HIDDEN = -1
@@ -23,13 +23,8 @@ def table_data(figures: Figures) -> Markup:
     """
     columns = [*_keys(figures), *_counts(figures), *_estimates(figures), *_comparison(figures)]
     latest = int(figures.observed_steps[-1]) if figures.area_count > 1 else None
-    data = {"columns": columns, "latest": latest, "warning": _warning(figures)}
-    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
-    return Markup(text.replace("<", r"\u003c"))
-
-
-def _warning(figures: Figures) -> str:
-    return "" if figures.fit.converged else str(figures.fit.verdict)
+    warning = "" if figures.fit.converged else str(figures.fit.verdict)
+    return script_json({"columns": columns, "latest": latest, "warning": warning})
 
 
 def _keys(figures: Figures) -> list[dict[str, Any]]:

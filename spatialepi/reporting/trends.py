@@ -9,15 +9,8 @@ import scipy.sparse as sp
 from spatialepi.epi.groups import Groups
 from spatialepi.reporting.charts import Line, TimeChart
 from spatialepi.reporting.figures import Figures
-from spatialepi.reporting.scale import (
-    LOWER_HIGHER,
-    Estimate,
-    capital,
-    percent_change,
-    plural,
-    signed,
-)
-from spatialepi.reporting.sentences import Point
+from spatialepi.reporting.scale import LOWER_HIGHER, Estimate, percent_change, signed
+from spatialepi.reporting.sentences import Point, capital, plural
 from spatialepi.results.counterfactuals import affected_rows, without_intervention
 from spatialepi.results.intervals import describe
 from spatialepi.results.posterior import Posterior

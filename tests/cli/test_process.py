@@ -49,6 +49,7 @@ def test_ctrl_c_ends_a_fit_and_leaves_the_old_report(folder):
 @pytest.mark.parametrize(
     ("message", "spelt"),
     [
+        ("Or give protect=None (--public-data).", "Or give --public-data."),
         ("Pass suppressed=(1, 9).", "Pass --suppressed 1-9."),
         ('Give it, for example crs="EPSG:27700".', 'Give it, for example --crs "EPSG:27700".'),
         ("Raise max_draws=, or give season=None.", "Raise --max-draws, or give --season none."),

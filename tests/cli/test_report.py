@@ -164,6 +164,7 @@ def test_an_unconverged_fit_is_written_and_marked(run):
         (f"{REPORT} --name nom", "'nom'"),
         (f"{REPORT} --ess 0", "--ess must"),
         (f"{REPORT} --protect 1", "protect"),
+        (f"{REPORT} --protect 5 --public-data", "either"),
         (f"{REPORT} -o cases.csv", "one of the inputs"),
         (f"{REPORT} --estimates ./areas.gpkg", "one of the inputs"),
         (f"{REPORT} --save report.html", "Two outputs"),
@@ -178,6 +179,12 @@ def test_bad_input_gets_a_message_and_status_2(run, folder, line, named):
     assert named in ended.err
     assert len(ended.err.splitlines()) == 1
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_the_methods_name_the_strata(run):
+    panel().to_csv("cases.csv", index=False)
+    assert run(f"{REPORT} --strata year").status == 0
+    assert "expected counts in “expected given year”" in visible(page())
 
 
 def test_strata_with_ranges_must_be_named(run):

@@ -62,5 +62,5 @@ def test_hiding_a_third_of_pennsylvanias_cells_hardly_moves_its_expected_counts(
         for below in (10, None)
     )
     np.testing.assert_allclose(
-        hidden.data.groupby("id")["expected"].sum(), known.outcome.size, 0.02
+        hidden.data.groupby("id")[hidden.exposure.column].sum(), known.outcome.size, 0.02
     )

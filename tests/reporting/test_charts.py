@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spatialepi.reporting.charts import Line, Ruler, TimeChart
-from spatialepi.reporting.scale import Estimate, listed, percent_change
+from spatialepi.reporting.scale import Estimate, percent_change
+from spatialepi.reporting.sentences import listed
 from spatialepi.timeline.axis import time_axis
 
 
