@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from spatialepi.analysis import display, driver, pooling, protection, robustness
-from spatialepi.errors import ConvergenceWarning
+from spatialepi.errors import ConvergenceWarning, InputError
 from spatialepi.results import (
     adjusted,
     coefficients,
@@ -32,7 +32,7 @@ from spatialepi.results.posterior import Posterior
 from spatialepi.spec.build import describe
 from spatialepi.spec.description import ModelSpec
 from spatialepi.spec.prior import Prior
-from spatialepi.spec.statement import Statement
+from spatialepi.spec.statement import MODEL_OPTIONS, Statement
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -74,6 +74,11 @@ class Fit(Posterior):
 
     def refit(self, **changes: Any) -> "Fit":
         """Fit again with the same seed and settings, but other arguments of `se.model`."""
+        if unknown := changes.keys() - {"formula", "data", *MODEL_OPTIONS}:
+            raise InputError(
+                f"refit takes the arguments of se.model, not {', '.join(sorted(unknown))}. For "
+                "another seed or engine, call fit.model.fit(...)."
+            )
         statement = replace(self.spec.statement, graph=self.spec.graph)
         return self._refit(replace(statement, **changes))
 

@@ -59,3 +59,9 @@ def test_default_alternatives_move_nothing_that_the_data_settle(fit):
 def test_bad_alternatives(fit, priors):
     with pytest.raises(se.InputError):
         fit.sensitivity(priors)
+
+
+def test_refit_says_where_the_samplers_options_go():
+    fit = se.fit("cases ~ 1", pd.DataFrame({"cases": [3, 5, 4]}), seed=1)
+    with pytest.raises(se.InputError, match=r"not seed.*fit\.model\.fit"):
+        fit.refit(seed=2)
