@@ -2,13 +2,12 @@
 
 import datetime as dt
 import re
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from spatialepi.errors import DataWarning, InputError, first_few
+from spatialepi.errors import InputError, first_few
 from spatialepi.timeline.spellings import Reading, calendar_readings, year_ranges
 
 _DOTTED = re.compile(r"((?:19|20)\d\d)\.(\d\d?)")
@@ -102,23 +101,16 @@ def _choose(readings: list[Reading], texts: list[str], what: str, like: Reading 
 
 
 def _day_or_month_first(readings: list[Reading], texts: list[str], what: str) -> Reading:
-    if (readings[0].values == readings[1].values).all():
-        return Reading("day", readings[0].values)
-    fitting = [reading for reading in readings if _is_evenly_spaced(reading.values)]
-    if len(fitting) != 1:
-        raise InputError(
-            f"{what} has dates that could be day first or month first: {first_few(texts)}. "
-            "Write them as year-month-day, such as 2020-03-01."
-        )
-    message = f"{what} is read {fitting[0].convention}: only then are its dates evenly spaced."
-    warnings.warn(message, DataWarning, stacklevel=2)
-    return fitting[0]
-
-
-def _is_evenly_spaced(days: np.ndarray) -> bool:
-    """Tell a series, perhaps with gaps, from the first few days of each January."""
-    gaps = np.diff(np.unique(days)).astype(int)
-    return len(gaps) < 2 or gaps.sum() <= 2 * len(gaps) * gaps.min()
+    """Spacing cannot settle it: the first of four months is also four days of one January."""
+    day_first, month_first = readings[0].values, readings[1].values
+    if (day_first == month_first).all():
+        return Reading("day", day_first)
+    at = (day_first != month_first).argmax()
+    raise InputError(
+        f"{what} has dates that could be day first or month first: {texts[at]!r} is "
+        f"{day_first[at]} or {month_first[at]}. Write them as year-month-day, or convert them "
+        "with pandas.to_datetime and format='%d/%m/%Y' or '%m/%d/%Y'."
+    )
 
 
 def _is_calendar(text: str) -> bool:

@@ -1,4 +1,5 @@
 import datetime as dt
+import re
 
 import numpy as np
 import pandas as pd
@@ -116,11 +117,11 @@ def test_mmwr_weeks_have_their_own_long_years():
 
 
 @pytest.mark.parametrize("spelling", ["%d/%m/%Y", "%m/%d/%Y"])
-def test_first_days_of_months_are_read_only_if_one_order_makes_a_series(spelling):
-    with pytest.warns(DataWarning, match="evenly spaced"):
-        assert time_axis(pd.Series(MONTHS.strftime(spelling))).labels[:2] == ["2002-01", "2002-02"]
-    with pytest.raises(InputError, match="day first or month first"):
-        time_axis(pd.Series(MONTHS[:12].strftime(spelling)))
+@pytest.mark.parametrize("months", [slice(None), slice(12), [0, 1, 2, 6]])
+def test_first_days_of_months_could_be_days_of_january(spelling, months):
+    with pytest.raises(InputError, match="day first or month first") as error:
+        time_axis(pd.Series(MONTHS[months].strftime(spelling)))
+    assert {"2002-01-02", "2002-02-01"} <= set(re.findall(r"[0-9-]{10}", str(error.value)))
 
 
 def test_a_weekly_report_that_slips_a_day_stays_weekly():
