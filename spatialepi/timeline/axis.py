@@ -1,6 +1,5 @@
 """An evenly stepped time axis, on which a gap in the data is elapsed time."""
 
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,15 +8,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from spatialepi.errors import DataWarning, InputError, first_few
+from spatialepi.errors import InputError, first_few
 from spatialepi.timeline.reading import read_times
+from spatialepi.timeline.spacing import MONTHS_IN, count, find_grid
 from spatialepi.timeline.spellings import Reading
 from spatialepi.timeline.weeks import week_numbers
 
 MAX_STEPS = 100_000
 DAYS_IN_YEAR = 365.2425
 
-_MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 _STEP_NAMES = {
     ("day", 1): "day",
     ("day", 7): "week",
@@ -138,7 +137,7 @@ class TimeAxis:
             raise InputError(f"Column {self.name!r} holds plain numbers, which have no days.")
         if self.scale == "day":
             return np.full(np.shape(positions), int(self.step))
-        start, step = _count(self.coordinates(positions), "month"), int(self.step)
+        start, step = count(self.coordinates(positions), "month"), int(self.step)
         if self.reading.unit == "day" and (self.origin + 1) % step == 0:
             start -= step - 1  # 31 March stands for January to March
         return _first_day(start + step) - _first_day(start)
@@ -147,7 +146,7 @@ class TimeAxis:
         """Return the first and last step within each value."""
         start, end = self._span(read_times(distinct, what, self.reading), distinct, what)
         # A step that is a named period holds every date within it.
-        reach = {"week": 7, **_MONTHS_IN}.get(self.reading.unit, 1) - 1
+        reach = {"week": 7, **MONTHS_IN}.get(self.reading.unit, 1) - 1
         first = np.ceil((start - reach - self.slack - self.origin) / self.step).astype(np.int64)
         last = np.floor((end + self.slack - self.origin) / self.step).astype(np.int64)
         between = first > last
@@ -178,14 +177,14 @@ class TimeAxis:
             )
         if not self.is_calendar:
             return reading.values, reading.values
-        start = end = _count(reading.values, "day")
-        if reading.unit in _MONTHS_IN:
-            end = _first_day(_count(reading.values, "month") + _MONTHS_IN[reading.unit]) - 1
+        start = end = count(reading.values, "day")
+        if reading.unit in MONTHS_IN:
+            end = _first_day(count(reading.values, "month") + MONTHS_IN[reading.unit]) - 1
         elif reading.unit == "week" and (self.scale == "month" or self.reading.unit == "week"):
             start = end = start + 3  # a week belongs where most of its days are
         elif reading.unit == "week":
             end = start + 6
-        return tuple(_count(days.astype("datetime64[D]"), self.scale) for days in (start, end))
+        return tuple(count(days.astype("datetime64[D]"), self.scale) for days in (start, end))
 
 
 def time_axis(values: pd.Series) -> TimeAxis:
@@ -197,10 +196,8 @@ def time_axis(values: pd.Series) -> TimeAxis:
     name = "time" if values.name is None else str(values.name)
     what = f"Column {name!r}"
     reading = read_times(_distinct(values, what)[1], what)
-    times = np.unique(reading.values)
-    grid = _number_grid(times, what) if reading.unit == "number" else _date_grid(reading, what)
-    scale, origin, step, slack = grid
-    size = round((_count(times, scale)[-1] - origin) / step) + 1
+    scale, origin, step, slack = find_grid(reading, what)
+    size = round((count(reading.values, scale).max() - origin) / step) + 1
     axis = TimeAxis(name, reading, scale, origin, step, size, slack)
     if size > MAX_STEPS:
         first, last = axis.labels_at([0, size - 1])
@@ -231,76 +228,9 @@ def _distinct(values: pd.Series, what: str) -> tuple[np.ndarray, pd.Index]:
     return codes, distinct
 
 
-def _count(values: np.ndarray, scale: str) -> np.ndarray:
-    if scale == "number":
-        return values
-    return values.astype("datetime64[M]" if scale == "month" else "datetime64[D]").astype(np.int64)
-
-
 def _first_day(months: np.ndarray) -> np.ndarray:
-    return _count(months.astype("datetime64[M]"), "day")
+    return count(months.astype("datetime64[M]"), "day")
 
 
 def _are_years(numbers: np.ndarray) -> bool:
     return bool(((numbers >= 1600) & (numbers <= 2200) & (numbers % 1 == 0)).all())
-
-
-def _common_step(counts: np.ndarray) -> int:
-    return int(np.gcd.reduce(np.diff(counts).astype(np.int64))) or 1
-
-
-def _whole_step(times: np.ndarray, what: str) -> int:
-    step = _common_step(times)
-    if len(times) > 3 and np.diff(times).min() >= 25 * step and 10_000 < times[0] < 80_000:
-        raise InputError(
-            f"{what} has {first_few(times.astype(int).tolist(), 3)}, which look like a "
-            "spreadsheet's day numbers. Format the column as dates, and save the file again."
-        )
-    return step
-
-
-def _number_grid(times: np.ndarray, what: str) -> tuple[str, float, float, float]:
-    if len(times) == 1 or ((times % 1 == 0) & (abs(times) < 2**53)).all():
-        return "number", times[0], _whole_step(times, what), 0.0
-    gaps = np.diff(times)
-    steps = np.round(gaps / gaps[gaps < 1.5 * gaps.min()].mean())
-    step = gaps.sum() / steps.sum()
-    # Decimal years are rounded, and follow the months' unequal lengths.
-    if abs(np.cumsum(gaps / step - steps)).max() > 0.2:
-        raise InputError(
-            f"{what} has numbers that are not whole steps apart: {first_few(times.tolist())}. "
-            "Use dates, or number the periods 1, 2, 3."
-        )
-    return "number", times[0], step, 0.25 * step
-
-
-def _date_grid(reading: Reading, what: str) -> tuple[str, float, float, float]:
-    dates = np.unique(reading.values)
-    days, months = _count(dates, "day"), _count(dates, "month")
-    if reading.unit == "week":
-        return "day", days[0], max(_common_step(days), 7), 0.0
-    if reading.unit in _MONTHS_IN:
-        return "month", months[0], max(_common_step(months), _MONTHS_IN[reading.unit]), 0.0
-    gaps, step = np.diff(days), _common_step(days)
-    same_day = np.ptp(dates - dates.astype("datetime64[M]")) == np.timedelta64(0, "D")
-    roughly_monthly = len(gaps) and gaps.min() >= 25 and step < 28 and np.diff(months).all()
-    if len(gaps) and (same_day or roughly_monthly):
-        return "month", months[0], _common_step(months), 0.0
-    if step == 1 and len(gaps) and np.median(gaps) >= 6:
-        return _uneven_grid(dates, what)
-    return "day", days[0], step, 0.0
-
-
-def _uneven_grid(dates: np.ndarray, what: str) -> tuple[str, float, float, float]:
-    """Weekly reports slip by a day or two around holidays."""
-    days = _count(dates, "day")
-    weekday = np.bincount(days % 7).argmax()
-    weeks = np.round((days - weekday) / 7)
-    if np.diff(weeks).all() and np.median(np.diff(weeks)) == 1:
-        moved = first_few(dates[days % 7 != weekday].astype(str))
-        message = f"{what} is weekly, apart from {moved}. Each is taken as the nearest week."
-        warnings.warn(message, DataWarning, stacklevel=2)
-        return "day", weekday + 7 * weeks[0], 7, 3.0
-    message = f"{what} has unevenly spaced dates, so its step is one day and slopes are per day."
-    warnings.warn(message, DataWarning, stacklevel=2)
-    return "day", days[0], 1, 0.0
