@@ -7,11 +7,13 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-from pyproj.exceptions import CRSError
 
 from spatialepi.errors import DataWarning, InputError, first_few
 from spatialepi.io.areas import read_areas
 from spatialepi.io.columns import numeric_column
+from spatialepi.io.crs import parse_crs
+
+_CONFORMAL = "EPSG:3395"  # Mercator
 
 
 def locate_points(
@@ -73,10 +75,7 @@ def _geometry(points: pd.DataFrame, x: str | None, y: str | None, crs: Any) -> g
         raise InputError(
             f"Rows {first_few(points.index[wrong])} have no point. Geocode them or leave them out."
         )
-    try:
-        return places if crs is None else places.set_crs(crs, allow_override=True)
-    except CRSError as error:
-        raise InputError(f"crs={crs!r} is not known. Give a code such as 'EPSG:27700'.") from error
+    return places if crs is None else places.set_crs(parse_crs(crs), allow_override=True)
 
 
 def _in_system(places: gpd.GeoSeries, crs: Any) -> gpd.GeoSeries:
@@ -97,6 +96,8 @@ def _containing(places: gpd.GeoSeries, shapes: gpd.GeoSeries) -> np.ndarray:
 def _nearest(places: gpd.GeoSeries, shapes: gpd.GeoSeries, snap_km: float) -> np.ndarray:
     if shapes.crs is None:
         raise InputError("snap_km= needs the areas' coordinate system. Give it with crs=.")
+    if shapes.crs.is_geographic:  # a degree east is shorter than a degree north
+        places, shapes = places.to_crs(_CONFORMAL), shapes.to_crs(_CONFORMAL)
     nearest = shapes.sindex.nearest(places, return_all=False)[1]
     links = places.shortest_line(shapes.iloc[nearest], align=False).to_crs("EPSG:4326")
     start, end = shapely.get_coordinates(links.array).reshape(-1, 2, 2).transpose(1, 2, 0)

@@ -39,6 +39,13 @@ def test_a_point_outside_is_refused_snapped_or_dropped():
         assert len(locate_points(OFFSHORE, AREAS, x="lon", y="lat", drop_outside=True)) == 1
 
 
+def test_the_nearest_area_is_nearest_on_the_ground():
+    shapes = {"north": box(9.9, 65.007, 10.005, 66), "east": box(10.01, 64, 11, 66)}
+    areas = gpd.GeoSeries(shapes, crs=4326)  # 0.78 km and 0.47 km away
+    point = pd.DataFrame({"lon": [10.0], "lat": [65.0]})
+    assert locate_points(point, areas, x="lon", y="lat", snap_km=1)["id"].tolist() == ["east"]
+
+
 @pytest.mark.parametrize(("lat", "cause"), [(None, "no point"), (5e6, "not longitude")])
 def test_bad_coordinates(lat, cause):
     with pytest.raises(InputError, match=cause):
