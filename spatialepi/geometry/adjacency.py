@@ -11,14 +11,13 @@ import pandas as pd
 import scipy.sparse as sp
 
 from spatialepi.errors import InputError
-from spatialepi.geometry import description, links, pysal
+from spatialepi.geometry import description, edges, links, pysal
 from spatialepi.gmrf.components import component_labels
 from spatialepi.io import neighbour_files
 from spatialepi.io.edge_files import read_edges
 from spatialepi.io.export import write_csv
 from spatialepi.io.ids import match_ids
-
-type FilePath = str | os.PathLike[str]
+from spatialepi.io.neighbour_files import FilePath
 
 
 class Adjacency:
@@ -55,10 +54,10 @@ class Adjacency:
             if known is None:
                 raise InputError(f"{pairs} cannot list islands: give ids=, all the areas' ids.")
             pairs = read_edges(pairs, known)
-        edges = links.edge_table(pairs, known)
+        table = edges.edge_table(pairs, known)
         if known is None:
-            ids = known = links.checked_ids(links.linked_ids(edges))[0]
-        return cls(links.edge_matrix(edges, known, complete=True), ids)
+            ids = known = links.checked_ids(edges.linked_ids(table))[0]
+        return cls(edges.edge_matrix(table, known, complete=True), ids)
 
     @classmethod
     def from_scipy(cls, matrix: Any, ids: Any = None, *, symmetrise: bool = False) -> Adjacency:
@@ -97,11 +96,11 @@ class Adjacency:
     def to_edges(self, path: FilePath | None = None) -> pd.DataFrame:
         """Return each link once, as ``id1``, ``id2`` and any ``weight``; save as CSV to `path`."""
         upper = sp.triu(self._matrix, format="coo")
-        edges = pd.DataFrame({"id1": self._ids[upper.row], "id2": self._ids[upper.col]})
-        edges = edges.assign(weight=upper.data) if self.is_weighted else edges
+        table = pd.DataFrame({"id1": self._ids[upper.row], "id2": self._ids[upper.col]})
+        table = table.assign(weight=upper.data) if self.is_weighted else table
         if path is not None:
-            write_csv(edges, path)
-        return edges
+            write_csv(table, path)
+        return table
 
     def to_scipy(self) -> sp.csr_array:
         """Return `matrix`."""
@@ -201,13 +200,13 @@ class Adjacency:
 
     def add_links(self, pairs: Any) -> Adjacency:
         """Return the graph with links added, or reweighted, given as in `from_edges`."""
-        added = links.edge_matrix(links.edge_table(pairs, self._ids), self._ids)
+        added = edges.edge_matrix(edges.edge_table(pairs, self._ids), self._ids)
         return self._with(self._matrix - self._matrix * (added > 0) + added)
 
     def remove_links(self, pairs: Any) -> Adjacency:
         """Return the graph without these links, which must exist."""
-        removed = links.edge_matrix(
-            links.edge_table(pairs, self._ids).assign(weight=1.0), self._ids
+        removed = edges.edge_matrix(
+            edges.edge_table(pairs, self._ids).assign(weight=1.0), self._ids
         )
         if (absent := sp.triu(removed > self._matrix.astype(bool))).nnz:
             pairs = links.name_pairs(absent.nonzero(), self._ids)

@@ -110,10 +110,9 @@ def _decode_text(frame: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     ]
     if not beyond_ascii:
         return frame
-    import chardet
+    from spatialepi.io.text import encoding_of
 
-    raw = "\n".join(beyond_ascii).encode(_UNDECLARED)
-    found = chardet.detect(raw, include_encodings=("utf-8", "cp1252"))["encoding"] or "cp1252"
+    found = encoding_of("\n".join(beyond_ascii).encode(_UNDECLARED), ("utf-8", "cp1252"))
     return frame.assign(
         **text.apply(lambda c: c.str.encode(_UNDECLARED).str.decode(found, "replace"))
     )

@@ -1,12 +1,10 @@
 """Delimited text as a grid of cells, before anything is known about its layout."""
 
-import codecs
 import csv
 import io
 import re
 from pathlib import Path
 
-import chardet
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -14,13 +12,11 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from spatialepi.errors import InputError
-from spatialepi.io.limits import require_memory, require_rows, require_size
+from spatialepi.io.limits import require_reading_memory, require_size
+from spatialepi.io.text import BLOCK, read_utf8
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _DELIMITERS = ",;\t|"
 _SAMPLE_LINES = 60
-_BLOCK = 1 << 24
-_MEMORY_ADVICE = "Keep only the columns and rows that you need."
 _QUOTE_ADVICE = 'Close or remove the stray quotation mark (").'
 
 
@@ -37,45 +33,13 @@ def read_delimited(path: Path, encoding: str | None) -> tuple[pd.DataFrame, str]
     usual = int(np.bincount(lengths, weights=np.square(lengths), minlength=1).argmax()) or 1
     require_size(0, usual, "It")
     n_cells = usual * content.count(b"\n")
-    require_memory(2 * len(content) + 30 * n_cells, "Reading it", _MEMORY_ADVICE)
+    require_reading_memory(2 * len(content) + 30 * n_cells)
     grid = _parse(content, delimiter, usual)
     if b'"' in content:
         _refuse_swallowed_lines(grid, delimiter, usual)
     if f'{delimiter} "' in sample:  # Arrow keeps quotation marks that follow a space
         grid = grid.apply(lambda cells: cells.str.replace('^"(.*)"$', r"\1", regex=True))
     return grid, delimiter
-
-
-def _load(path: Path) -> bytes:
-    """Read in blocks, so that a file past a limit is refused before it fills the memory."""
-    blocks: list[bytes] = []
-    lines = 0
-    with pa.input_stream(path) as stream:
-        while block := stream.read(_BLOCK):
-            blocks.append(block)
-            lines += block.count(b"\n")
-            require_rows(lines - _SAMPLE_LINES, "It")
-            size = max(path.stat().st_size, sum(map(len, blocks)))
-            require_memory(3 * size, "Reading it", _MEMORY_ADVICE)
-    return b"".join(blocks)
-
-
-def read_utf8(path: Path, encoding: str | None) -> bytes:
-    """Return a text file's content as UTF-8, however it was saved."""
-    raw = _load(path)
-    found = encoding or chardet.detect(raw, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
-    try:
-        content = raw.decode(found).encode().removeprefix(codecs.BOM_UTF8)
-    except (UnicodeError, LookupError) as error:
-        raise InputError(
-            f"It cannot be read as {found} text. Save it as CSV UTF-8, or name its encoding, "
-            "such as encoding='cp1252'."
-        ) from error
-    if b"\0" in content:
-        raise InputError("It is not a table. Save it as CSV, TSV, Excel or Parquet.")
-    if not content or content.isspace():
-        raise InputError("It is empty.")
-    return content
 
 
 def _delimiter(sample: str) -> str:
@@ -101,7 +65,7 @@ def _parse(content: bytes, delimiter: str, usual: int) -> pd.DataFrame:
     names = [str(position) for position in range(usual)]
     table = pyarrow.csv.read_csv(
         pa.BufferReader(content if content.endswith(b"\n") else content + b"\n"),
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=BLOCK),
         pyarrow.csv.ParseOptions(
             delimiter=delimiter,
             newlines_in_values=True,
@@ -129,7 +93,7 @@ def _interleave(
     n_usual, width = len(columns[0]), max([len(columns), *map(len, rows)])
     n_lines = n_usual + len(rows)
     require_size(0, width, "It")
-    require_memory(8 * width * n_lines, "Reading it", _MEMORY_ADVICE)
+    require_reading_memory(8 * width * n_lines)
     is_odd = np.zeros(n_lines, bool)
     is_odd[lines - 1] = True
     order = np.argsort(np.argsort(is_odd, kind="stable"), kind="stable") if rows else None

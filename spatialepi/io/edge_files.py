@@ -9,35 +9,25 @@ import pandas as pd
 
 from spatialepi.errors import InputError
 from spatialepi.io.columns import column_key
+from spatialepi.io.grids import is_parquet, read_grid
 from spatialepi.io.ids import id_keys
 from spatialepi.io.numbers import with_numbers
-
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
 def read_edges(path: str | os.PathLike[str], ids: pd.Index) -> pd.DataFrame:
     """Return a file's links among `ids`, which tell a first link from a line of column names."""
     file = Path(path).expanduser()
     try:
-        if file.suffix.lower() == ".parquet":
-            return pd.read_parquet(file)
-        grid, usual_decimal = _grid(file)
-        table = _under_header(_cells(grid.fillna(""), ids), ids)
+        if is_parquet(file):
+            from spatialepi.io.parquet import read_parquet
+
+            return read_parquet(file)
+        grid = read_grid(file)
+        table = _under_header(_cells(grid.cells.fillna(""), ids), ids)
         weights = table.loc[:, [is_weight(label) for label in table.columns]]
-        return table.apply(_unescaped, ids=ids).assign(**with_numbers(weights, None, usual_decimal))
+        return table.apply(_unescaped, ids=ids).assign(**with_numbers(weights, None, grid.decimal))
     except (ValueError, OSError, csv.Error) as error:
         raise InputError(f"Cannot read links from {path}: {error}") from error
-
-
-def _grid(file: Path) -> tuple[pd.DataFrame, str | None]:
-    """Return the cells as text, and the format's usual decimal mark."""
-    from spatialepi.io.delimited import read_delimited
-    from spatialepi.io.workbook import read_sheet
-
-    if file.suffix.lower() in _WORKBOOKS:
-        return read_sheet(file, None, None).grid, None
-    grid, delimiter = read_delimited(file, None)
-    return grid, "." if delimiter == "," else None
 
 
 def is_weight(label: Hashable) -> bool:

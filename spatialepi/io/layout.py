@@ -67,13 +67,10 @@ def _header_position(rows: list[Row], id: str | None) -> int:
     """Take the fullest row above the first row of numbers, preferring one that names `id`."""
     widths = [len(_cells(row)) for row in rows]
     usual = np.median([width for width in widths if width > 1] or [1])
-    named = [
-        at
-        for at, row in enumerate(rows)
-        if id is not None and widths[at] > usual / 2 and column_key(id) in map(column_key, row)
-    ]
-    if named:
-        return max(named, key=widths.__getitem__)
+    if id is not None:
+        for at in sorted(range(len(rows)), key=widths.__getitem__, reverse=True):
+            if widths[at] > usual / 2 and column_key(id) in map(column_key, rows[at]):
+                return at
     numbers = (
         at
         for at, row in enumerate(rows)

@@ -53,6 +53,11 @@ def require_memory(n_bytes: float, what: str, advice: str) -> None:
         )
 
 
+def require_reading_memory(n_bytes: float) -> None:
+    """Refuse to read a table that cannot fit."""
+    require_memory(n_bytes, "Reading it", "Keep only the columns and rows that you need.")
+
+
 def available_memory() -> int:
     """Return the bytes left under the machine's memory, a container's cap and ``ulimit``."""
     used = psutil.Process().memory_info()

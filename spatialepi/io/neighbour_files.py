@@ -63,10 +63,10 @@ def read_bugs(path: FilePath) -> tuple[sp.csr_array, pd.Index]:
 
 
 def _text(path: FilePath) -> str:
-    from spatialepi.io.delimited import read_utf8
+    from spatialepi.io.text import read_utf8
 
     try:
-        text = read_utf8(Path(path).expanduser(), None).decode()
+        text = read_utf8(Path(path).expanduser()).decode()
     except (InputError, OSError) as error:
         raise InputError(f"Cannot read neighbours from {path}: {error}") from error
     return "\n".join(text.rstrip("\x1a").splitlines())

@@ -1,5 +1,7 @@
 """Numbers as they are written with either decimal mark, and codes that only look like them."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -15,6 +17,7 @@ _DECORATION = "^[$£€] ?|[ \u00a0\u202f]?[%€]$"
 _OTHER = {".": ",", ",": "."}
 # Leading zeros, and more digits than a float holds, mark a code.
 _CODE = r"0[0-9]+|[0-9]{16,}"
+_is_measurement = re.compile(r"-?[0-9]+\.[0-9]{4,}").fullmatch
 _YEAR_AND_PART = r"(?:19|20)[0-9]{2}\.(?:0?[1-9]|[1-4][0-9]|5[0-3])"
 
 
@@ -67,7 +70,8 @@ class _Column:
         if self.cells[~self.missing].str.fullmatch(_YEAR_AND_PART).all():
             return False  # 2020.10 is October, and 2020.1 January
         words = self.cells[~number & ~self.missing]
-        return (~words.str.lower().str.fullmatch(HIDDEN)).sum() <= number.sum()
+        few = len(words) <= number.sum()
+        return few or (~words.str.lower().str.fullmatch(HIDDEN)).sum() <= number.sum()
 
     def typed(self, mark: str | None) -> object:
         if self.floats is not None:
@@ -117,8 +121,8 @@ class _Column:
 
 def _plain_decimals(text: pd.Series) -> np.ndarray | None:
     """Convert a column of measurements directly: their values seldom repeat."""
-    top = text.head(200)
-    if not top.str.fullmatch(r"-?[0-9]+\.[0-9]{4,}").any() or top.str.fullmatch(_CODE).any():
+    top = text.array[:200].to_numpy(na_value="")
+    if not any(map(_is_measurement, top)) or any(map(re.compile(_CODE).fullmatch, top)):
         return None
     try:
         floats = pc.cast(pa.array(text), pa.float64()).to_numpy(zero_copy_only=False)

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from spatialepi.errors import InputError
 from spatialepi.io.columns import with_named_index
-from spatialepi.io.limits import require_memory, require_size
+from spatialepi.io.limits import require_reading_memory, require_size
 
 
 def read_parquet(path: Path) -> pd.DataFrame:
@@ -17,8 +17,7 @@ def read_parquet(path: Path) -> pd.DataFrame:
         about = file.metadata
         require_size(about.num_rows, about.num_columns, "It")
         unpacked = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
-        needed = 2 * unpacked + 20 * about.num_rows * about.num_columns
-        require_memory(needed, "Reading it", "Keep only the columns and rows that you need.")
+        require_reading_memory(2 * unpacked + 20 * about.num_rows * about.num_columns)
         stored = file.read(use_threads=False)
     fields = [
         f.with_type(pa.float64()) if pa.types.is_decimal(f.type) else f for f in stored.schema

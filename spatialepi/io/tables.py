@@ -13,11 +13,10 @@ from spatialepi.errors import DataWarning, InputError, first_few
 from spatialepi.io import totals, wonder
 from spatialepi.io.columns import find_column
 from spatialepi.io.counts import refuse_dated_bands
+from spatialepi.io.grids import is_parquet, read_grid
 from spatialepi.io.ids import clean_ids
 from spatialepi.io.layout import find_table
 from spatialepi.io.numbers import with_numbers
-
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_table(
@@ -77,17 +76,15 @@ def read_table(
 def _read(
     path: Path, id: str | None, sheet: str | None, decimal: str | None, encoding: str | None
 ) -> tuple[pd.DataFrame, wonder.Footer]:
-    # The suffix cannot be trusted: WONDER names its tab-separated text ".xls".
-    with path.open("rb") as file:
-        signature = file.read(4)
-    if signature == b"PAR1":
+    if is_parquet(path):
         from spatialepi.io.parquet import read_parquet
 
         table = _with_ids(read_parquet(path), id)
         table = _drop(table, totals.labelled_totals(table, id), path)
         return _drop(table, totals.summed_totals(table, id), path), wonder.Footer("")
-    grid, usual, dates = _read_grid(path, signature, id, sheet, encoding)
-    text, notes = find_table(grid, id)
+    grid = read_grid(path, id, sheet, encoding)
+    text, notes = find_table(grid.cells, id)
+    usual, dates = grid.decimal, grid.dates
     del grid
     footer = wonder.Footer.from_lines(notes)
     text = _with_ids(wonder.without_notes(text), id)
@@ -97,21 +94,6 @@ def _read(
     if (summed := totals.summed_totals(table, id)).any():
         table = _typed(_drop(text, summed, path), id, decimal, usual, dates)
     return table, footer
-
-
-def _read_grid(
-    path: Path, signature: bytes, id: str | None, sheet: str | None, encoding: str | None
-) -> tuple[pd.DataFrame, str | None, frozenset[str]]:
-    """Return the cells, the format's usual decimal mark, and the cells that are real dates."""
-    if signature in _WORKBOOKS:
-        from spatialepi.io.workbook import read_sheet
-
-        found = read_sheet(path, sheet, id)
-        return found.grid, None, found.dates
-    from spatialepi.io.delimited import read_delimited
-
-    grid, delimiter = read_delimited(path, encoding)
-    return grid, "." if delimiter == "," else None, frozenset()
 
 
 def _with_ids(table: pd.DataFrame, id: str | None) -> pd.DataFrame:

@@ -37,9 +37,7 @@ def summed_totals(table: pd.DataFrame, id: Hashable | None) -> np.ndarray:
     """Mark a first or last row, such as "Scotland", whose counts are the sums of the others'."""
     total = np.zeros(len(table), bool)
     numbers = [
-        values.to_numpy(float, na_value=np.nan)
-        for name, values in table.items()
-        if name != id and values.dtype.kind in "iuf"
+        values for name, values in table.items() if name != id and values.dtype.kind in "iuf"
     ]
     for end in (0, -1):
         labels = (table if id is None else table[[id]]).iloc[end].astype("str")
@@ -50,12 +48,16 @@ def summed_totals(table: pd.DataFrame, id: Hashable | None) -> np.ndarray:
     return total
 
 
-def _is_sum(values: np.ndarray, end: int, least_terms: int) -> bool:
-    if not 0 < values[end] < np.inf or values[end] < np.nanmax(values) or np.nanmin(values) < 0:
+def _is_sum(values: pd.Series, end: int, least_terms: int) -> bool:
+    last = values.iloc[end]
+    if pd.isna(last) or not 0 < last < np.inf:
         return False
-    others = np.nansum(values) - values[end]
-    rounding = 0 if (values % 1 > 0).sum() == 0 else 1e-3 * others
-    return bool(abs(others - values[end]) <= rounding and (values > 0).sum() > least_terms)
+    others = float(values.sum()) - last
+    miss = abs(others - last)
+    if miss > 1e-3 * others or last < values.max() or values.min() < 0:
+        return False
+    rounded = (values % 1 > 0).any()
+    return bool((miss == 0 or rounded) and (values > 0).sum() > least_terms)
 
 
 def warn_of_stratum_totals(table: pd.DataFrame, source: str) -> None:

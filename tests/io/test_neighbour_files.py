@@ -178,3 +178,9 @@ def test_damaged_files_raise_nothing_but_input_errors(path, form, start, cut, pa
     path.write_text(text[:start] + patch + text[start + cut :])
     with warnings.catch_warnings(action="ignore"), contextlib.suppress(se.InputError):
         assert sp.issparse(read(form, path).matrix)
+
+
+def test_weights_are_found_in_any_column(tmp_path):
+    weighted = GRAPH.add_links([(*GRAPH.ids[:2], 0.5)])
+    weighted.to_edges().iloc[:, ::-1].to_csv(tmp_path / "links.csv", index=False)
+    assert read("edges", tmp_path / "links.csv") == weighted

@@ -85,3 +85,9 @@ def test_reference_tables_read_as_pandas_reads_them(reference):
     ):
         expected = pd.read_csv(reference / name, dtype={"id": str})
         pd.testing.assert_frame_equal(read_table(reference / name, "id"), expected)
+
+
+def test_an_accent_far_down_a_windows_file(tmp_path):
+    rows = "".join(f"area{k},{k % 7}\n" for k in range(30_000))
+    table = read_text(tmp_path, f"id,cases\n{rows}León,1\n", saved_as="cp1252")
+    assert table["id"].iloc[-1] == "León"

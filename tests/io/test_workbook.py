@@ -1,4 +1,5 @@
 import datetime as dt
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -76,3 +77,20 @@ def test_a_merged_label_is_repeated_and_a_merged_count_refused(tmp_path):
     book.save(path)
     with pytest.raises(InputError, match="'3' in line 3 is merged"):
         read_table(path, "id")
+
+
+@pytest.mark.parametrize("suffix", ["xls", "xlsb", "ods"])
+def test_other_formats(suffix):
+    """A made-up table with a title and a note, written by SheetJS 0.18.5.
+
+    The Excel files also have a hidden sheet, and the first id merged over two rows. In the
+    OpenDocument file, the dates were then cut to plain days.
+    """
+    expected = {
+        "id": ["01001", "01001", "León"],
+        "week": pd.to_datetime(["2020-01-06", "2020-01-13", "2020-01-06"]),
+        "cases": ["0", "<5", "1200"],
+        "expected": [1.234, 2.5, None],
+    }
+    table = read_table(Path(__file__).with_name("workbooks") / f"deaths.{suffix}", "id")
+    pd.testing.assert_frame_equal(table, pd.DataFrame(expected), check_exact=True)

@@ -1,0 +1,52 @@
+"""Text files as UTF-8, however they were saved."""
+
+import codecs
+import io
+from pathlib import Path
+
+import chardet
+import pyarrow as pa
+
+from spatialepi.errors import InputError
+from spatialepi.io.limits import require_reading_memory, require_rows
+
+BLOCK = 1 << 24
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_SAMPLE = 200_000  # bytes; enough where all are ASCII, which UTF-16 can be too
+_NOT_DATA = 60  # lines of titles and notes
+
+
+def read_utf8(path: Path, encoding: str | None = None) -> bytes:
+    """Return a text file's content, unpacked if its suffix says that it is compressed."""
+    raw = _load(path)
+    found = encoding or encoding_of(raw)
+    try:
+        content = raw.decode(found).encode().removeprefix(codecs.BOM_UTF8)
+    except (UnicodeError, LookupError) as error:
+        raise InputError(
+            f"It cannot be read as {found} text. Save it as CSV UTF-8, or name its encoding, "
+            "such as encoding='cp1252'."
+        ) from error
+    if b"\0" in content:
+        raise InputError("It is not a table. Save it as CSV, TSV, Excel or Parquet.")
+    if not content or content.isspace():
+        raise InputError("It is empty.")
+    return content
+
+
+def encoding_of(raw: bytes, among: tuple[str, ...] = _ENCODINGS) -> str:
+    """Name the encoding; by default, one of those that spreadsheets save in."""
+    size = _SAMPLE if raw.isascii() else len(raw)
+    return chardet.detect(raw, max_bytes=size, include_encodings=among)["encoding"] or "utf-8"
+
+
+def _load(path: Path) -> bytes:
+    """Read in blocks, so that a file past a limit is refused before it fills the memory."""
+    content, lines = io.BytesIO(), 0
+    with pa.input_stream(path) as stream:
+        while block := stream.read(BLOCK):
+            content.write(block)
+            lines += block.count(b"\n")
+            require_rows(lines - _NOT_DATA, "It")
+            require_reading_memory(3 * max(path.stat().st_size, content.tell()))
+    return content.getvalue()
