@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from spatialepi.errors import InputError
@@ -16,6 +15,7 @@ from spatialepi.io.limits import require_reading_memory, require_size
 from spatialepi.io.text import BLOCK, read_utf8
 
 _DELIMITERS = ",;\t|"
+_PADDING = " \t\r\n\u00a0\u202f\u200b\ufeff\x1a"
 _SAMPLE_LINES = 60
 _QUOTE_ADVICE = 'Close or remove the stray quotation mark (").'
 
@@ -35,11 +35,20 @@ def read_delimited(path: Path, encoding: str | None) -> tuple[pd.DataFrame, str]
     n_cells = usual * content.count(b"\n")
     require_reading_memory(2 * len(content) + 30 * n_cells)
     grid = _parse(content, delimiter, usual)
+    if _may_be_padded(content, delimiter):
+        for position in grid:
+            grid[position] = grid[position].str.strip(_PADDING)
     if b'"' in content:
         _refuse_swallowed_lines(grid, delimiter, usual)
     if f'{delimiter} "' in sample:  # Arrow keeps quotation marks that follow a space
         grid = grid.apply(lambda cells: cells.str.replace('^"(.*)"$', r"\1", regex=True))
     return grid, delimiter
+
+
+def _may_be_padded(content: bytes, delimiter: str) -> bool:
+    """A line end can be within a cell only between quotation marks."""
+    marks = set(_PADDING + '"') - {delimiter, "\r", "\n"}
+    return not content.isascii() or any(m.encode() in content for m in marks if m.isascii())
 
 
 def _delimiter(sample: str) -> str:
@@ -102,7 +111,6 @@ def _interleave(
         chunks = columns.pop(0).chunks if columns else [pa.nulls(n_usual, pa.large_string())]
         extra = [row[position] if position < len(row) else None for row in rows]
         column = pa.chunked_array([*chunks, pa.array(extra, pa.large_string())])
-        column = pc.utf8_trim(column, " \t\r\n\u00a0\u202f\u200b\ufeff\x1a")
         grid[position] = pd.array(column if order is None else column.take(order), dtype="str")
     return pd.DataFrame(grid, index=pd.RangeIndex(1, n_lines + 1), copy=False)
 

@@ -20,8 +20,9 @@ def read_utf8(path: Path, encoding: str | None = None) -> bytes:
     """Return a text file's content, unpacked if its suffix says that it is compressed."""
     raw = _load(path)
     found = encoding or encoding_of(raw)
+    unchanged = found in ("ascii", "utf-8") and raw.isascii()
     try:
-        content = raw.decode(found).encode().removeprefix(codecs.BOM_UTF8)
+        content = raw if unchanged else raw.decode(found).encode().removeprefix(codecs.BOM_UTF8)
     except (UnicodeError, LookupError) as error:
         raise InputError(
             f"It cannot be read as {found} text. Save it as CSV UTF-8, or name its encoding, "
