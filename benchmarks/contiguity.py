@@ -34,6 +34,11 @@ def detailed(n):
     )
 
 
+def askew(n):
+    """T-junctions on borders that follow neither axis, and so are not exactly in line."""
+    return frame(squares(n, stagger=0.37).rotate(25, origin=tuple(CORNER)).to_numpy())
+
+
 def gapped(n):
     return frame(voronoi(n).buffer(-0.01, join_style="mitre").to_numpy())
 
@@ -49,6 +54,7 @@ CASES = {
     "squares-200k": partial(squares, 200_000),
     "detailed-7k": partial(detailed, 7_000),
     "t-junctions-7k": partial(squares, 7_000, stagger=0.5),
+    "askew-7k": partial(askew, 7_000),
     "gaps-7k": partial(gapped, 7_000),
 }
 if REFERENCE.is_dir():

@@ -64,8 +64,7 @@ def adjacency(
         enough = max(tolerance / 1000, _ROUNDING) if min_length is None else min_length
         shared = outlines.shared_lengths(scale)
         linked = shared + seams.lengths(shared > enough, enough) > enough
-    upper = sp.triu(linked, k=1, format="csr")
-    graph = Adjacency(upper + upper.T, geometry)
+    graph = Adjacency(sp.triu(linked, k=1, format="csr"), geometry, symmetrise=True)
     if kind == "queen" and graph.islands:
         _warn_of_near_islands(geometry, graph.islands, _SUSPICIOUS_GAP * tolerance, scale)
     return graph

@@ -7,6 +7,8 @@ import pandas as pd
 import scipy.sparse as sp
 import shapely
 
+_BATCH = 30_000  # points; hashing makes many passes, which are quicker within the cache
+
 
 @dataclass(frozen=True)
 class Outlines:
@@ -24,7 +26,10 @@ class Outlines:
         """Take polygons apart."""
         shapes = shapely.orient_polygons(shapes)
         points, area = shapely.get_coordinates(shapes, return_index=True)
-        vertex, hashes = pd.factorize(_hash_places(points, geographic))
+        batches = np.array_split(points, len(points) // _BATCH + 1)
+        vertex, hashes = pd.factorize(
+            np.concatenate([_hash_places(b, geographic) for b in batches])
+        )
         continues = np.ones(len(points), dtype=bool)
         continues[_ring_ends(shapes, area, vertex)] = False
         return cls(len(shapes), points, area, vertex, hashes, np.flatnonzero(continues))
