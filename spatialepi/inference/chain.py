@@ -10,9 +10,13 @@ import numpy as np
 
 from spatialepi.gmrf.native import at, kernel
 from spatialepi.inference.latent import Settings
+from spatialepi.inference.lattice import sum_and_redraw
 from spatialepi.inference.surrogate import Surrogate
 from spatialepi.inference.system import Conditional, Point, pull_back, realise
 from spatialepi.spec.likelihood import Rows, value_and_slope
+
+# The family's parameter, and the weights of the structures.
+type _Setting = tuple[float, np.ndarray]
 
 
 class Chain:
@@ -30,22 +34,32 @@ class Chain:
         self._log_q = self._log_r = -math.inf
         #: How many proposals for theta had to be refused unseen.
         self.incomputable = 0
-        self._setting: tuple[float, np.ndarray] = (0.0, np.empty(0))
+        self._setting: _Setting = (0.0, np.empty(0))
+        self._sums = surrogate.follows and len(self.point.own) > 0
 
     def try_theta(self, settings: Settings, k: int) -> float:
         """Return the rise in log density at the k-th of the settings, with z held."""
-        log_q, *_ = self._surrogate.condition(settings, k, self._spare_state, self._work)
+        state, point, z = self._spare_state, self._spare_point, self._trial
+        # Rough sites will do, since r corrects them.
+        log_q, *_ = self._surrogate.condition(settings, k, state, self._work, passes=1)
         setting = settings.parameter[k], settings.weights[k]
-        log_r = self._residual(self._spare_state, self._z, setting)
+        z[:] = self._z
+        if self._sums and math.isfinite(self._log_q + self._log_r):
+            realise(self._latent.system, state, z, point, self._work)
+            now, self._log_r = self._summed(self._state, self.point, self._z, self._setting)
+            then, log_r = self._summed(state, point, z, setting)
+        else:
+            now = self._log_r
+            then = log_r = self._residual(state, z, setting) + self._ridges(point, setting)
         self._proposal = log_q, log_r, setting
         self.incomputable += log_q == -math.inf
-        return _finite(log_q + log_r) - _finite(self._log_q + self._log_r)
+        return _finite(log_q + then) - _finite(self._log_q + now)
 
     def accept_theta(self) -> None:
         """Move to the settings last tried."""
         self._state, self._spare_state = self._spare_state, self._state
-        self.point, self._spare_point = self._spare_point, self.point
-        self._log_q, self._log_r, self._setting = self._proposal
+        self._log_q, log_r, self._setting = self._proposal
+        self._adopt_trial(log_r)
 
     def move_noise(self, turn: float, kicks: int) -> float:
         """Move z by split Hamiltonian dynamics. Returns the probability of acceptance.
@@ -58,30 +72,40 @@ class Chain:
         step = turn / kicks
         start = _advance(z, momentum, self._force, 0.0, step / 2)
         for kick in range(kicks):
-            self._residual(state, z, (self._setting[0], None))
+            self._residual(state, z, self._setting)
             pull_back(system, state, self._slope, self._force, self._work)
             end = _advance(z, momentum, self._force, step, step if kick < kicks - 1 else step / 2)
-        log_r = self._residual(state, z, self._setting)
+        log_r = self._residual(state, z, self._setting) + self._ridges(
+            self._spare_point, self._setting
+        )
         probability = math.exp(min(_finite(log_r - end) - _finite(self._log_r - start), 0.0))
         if self._rng.random() < probability and math.isfinite(log_r - end):
-            self._z, self._trial, self._log_r = z, self._z, log_r
-            self.point, self._spare_point = self._spare_point, self.point
+            self._adopt_trial(log_r)
         return probability
 
-    def _residual(
-        self, state: Conditional, z: np.ndarray, setting: tuple[float, np.ndarray | None]
-    ) -> float:
-        """Return r, leaving the point and the slopes of r in the spare arrays.
+    def _adopt_trial(self, log_r: float) -> None:
+        self._z, self._trial, self._log_r = self._trial, self._z, log_r
+        self.point, self._spare_point = self._spare_point, self.point
 
-        Given the weights, r also cancels the ridges that the factorisation needed.
-        """
-        latent, point, (parameter, weights) = self._latent, self._spare_point, setting
+    def _residual(self, state: Conditional, z: np.ndarray, setting: _Setting) -> float:
+        """Return the rows' part of r, leaving the point and its slopes in the spare arrays."""
+        latent, point = self._latent, self._spare_point
         realise(latent.system, state, z, point, self._work)
-        total = _likelihood_gap(latent.rows, latent.base, parameter, state, point, self._slope)
-        if weights is not None:
-            for unknowns, part in latent.ridges:
-                total += float(weights[part]) * _half_square(point.x, unknowns)
-        return total
+        return _likelihood_gap(latent.rows, latent.base, setting[0], state, point, self._slope)
+
+    def _ridges(self, point: Point, setting: _Setting) -> float:
+        """Return the part of r that cancels the ridges which the factorisation needed."""
+        ridges = self._latent.ridges
+        return sum(float(setting[1][part]) * _half_square(point.x, which) for which, part in ridges)
+
+    def _summed(
+        self, state: Conditional, point: Point, z: np.ndarray, setting: _Setting
+    ) -> tuple[float, float]:
+        """Return r summed over the rows' own effects, and r after drawing them afresh."""
+        latent, ridges = self._latent, self._ridges(point, setting)
+        noise = z[len(point.x) :], self._rng.random(len(point.own))
+        summed, landed = sum_and_redraw(latent.rows, latent.base, setting[0], state, point, *noise)
+        return summed + ridges, landed + ridges
 
 
 def _finite(log_density: float) -> float:

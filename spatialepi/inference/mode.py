@@ -46,7 +46,11 @@ def _false_curvature(surrogate: Surrogate, theta: np.ndarray, steps: np.ndarray)
     """
     if not len(theta) or surrogate.latent.spec.family.link == "identity":
         return 0.0
-    nearby = theta + steps.sum(axis=0) + np.vstack([0 * theta, 0.05 * steps])
+    # Every step goes the way that widens the rows' own effects, or else the others: none cancels.
+    log_variances = surrogate.latent.settings(theta + np.vstack([0 * theta, steps])).log_variances
+    widening = log_variances[:, -1] + 1e-6 * log_variances.sum(axis=1)
+    signs = np.where(widening[1:] < widening[0], -1.0, 1.0)
+    nearby = theta + signs @ steps + np.vstack([0 * theta, 0.05 * steps])
     with np.errstate(invalid="ignore"):
         change = surrogate.refitted(nearby[0], 1).log_density(nearby) - surrogate.log_density(
             nearby

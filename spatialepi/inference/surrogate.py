@@ -2,6 +2,7 @@
 
 import copy
 import math
+from functools import partial
 
 import numpy as np
 
@@ -59,6 +60,11 @@ class Surrogate:
         self._varying = True
         self._scratch = [(self.state(), work) for _, work in self._scratch]
 
+    @property
+    def follows(self) -> bool:
+        """Whether the rows say so little that their sites were made to follow theta."""
+        return self._cavities is not None
+
     def state(self) -> Conditional:
         """Allocate a state for `condition`."""
         if self._varying:
@@ -66,15 +72,15 @@ class Surrogate:
         return self.latent.conditional(self._w, self._b)
 
     def condition(
-        self, settings: Settings, k: int, state: Conditional, work: np.ndarray
+        self, settings: Settings, k: int, state: Conditional, work: np.ndarray, passes: int = 2
     ) -> tuple[float, float, sites.Tilted]:
-        """Set a state to the k-th of the settings.
+        """Set a state to the k-th of the settings. Sites that follow theta are refitted in passes.
 
         Returns log q(theta), or minus infinity where it cannot be computed; the expected gap
         between the log-likelihood and the sites; and the sites' nodes.
         """
         latent, log_q = self.latent, settings.log_prior[k]
-        gap, tilted = self._set_sites(settings, k, state)
+        gap, tilted = self._set_sites(settings, k, state, passes)
         if latent.spec.family_parameter is not None:
             log_q += total_constant(latent.rows, settings.parameter[k])
         weights, own_scale = settings.weights[k], settings.own_scale[k]
@@ -82,17 +88,20 @@ class Surrogate:
         return (log_q, gap, tilted) if abs(log_q) < _LARGEST else (-math.inf, 0.0, tilted)
 
     def _set_sites(
-        self, settings: Settings, k: int, state: Conditional
+        self, settings: Settings, k: int, state: Conditional, passes: int
     ) -> tuple[float, sites.Tilted]:
         """Give a state the sites for the k-th of the settings; return the gap and their nodes."""
-        latent, tilted, tilt = self.latent, self.tilted, _KEEP_MASSES
+        latent, w, b = self.latent, state.w, state.b
         if not self._varying:
-            return 0.0, tilted
-        if self._cavities is not None:
-            state.w[:], state.b[:], tilt = self._w, self._b, np.ones(len(self._w))
-            tilted = self._cavities.nodes(settings, k, latent.system.design.own, self._w, self._b)
-        arguments = settings.parameter[k], tilted, tilt, state.w, state.b
-        return sites.match(latent.rows, latent.base, *arguments), tilted
+            return 0.0, self.tilted
+        match = partial(sites.match, latent.rows, latent.base, settings.parameter[k])
+        if self._cavities is None:
+            return match(self.tilted, _KEEP_MASSES, w, b), self.tilted
+        w[:], b[:] = self._w, self._b
+        for _ in range(passes):
+            tilted = self._cavities.nodes(settings, k, latent.system.design.own, w, b)
+            gap = match(tilted, np.ones(len(w)), w, b)
+        return gap, tilted
 
     def log_density(self, theta: np.ndarray) -> np.ndarray:
         """Approximate the log posterior density at each row of theta, up to a constant."""

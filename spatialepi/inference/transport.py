@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.interpolate import CubicSpline, make_interp_spline
 from scipy.special import ndtr
 
 from spatialepi.gmrf.native import kernel
@@ -23,7 +24,10 @@ class Transport:
 
     def __init__(self, log_density: LogDensity, mode: Mode) -> None:
         size = self.size = len(mode.theta)
-        self._mode, self._axes = mode.theta, _across_the_ridge(mode.axes)
+        self._mode, self._axes = (
+            mode.theta,
+            _across_the_ridge(mode.axes, _most_bent(log_density, mode)),
+        )
         self._to_axes = np.linalg.inv(self._axes.T)
         self._along = np.empty((size, len(_KNOTS)))
         self._centres = np.zeros((size, len(_KNOTS), size))
@@ -34,8 +38,9 @@ class Transport:
             later = slice(j + 1 if follows else size, size)
             sections = trace(log_density, mode.theta, axis, self._axes[:, later], peak)
             self._along[j] = _quantiles(sections, peak)
-            centres, roots = _interpolate(sections, self._along[j])
-            self._centres[j, :, later], self._roots[j, :, later, later] = centres, roots
+            if later.start < size:
+                centres, roots = _interpolate(sections, self._along[j])
+                self._centres[j, :, later], self._roots[j, :, later, later] = centres, roots
 
     def __call__(self, normal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return theta for each row, and the log of the map's Jacobian there."""
@@ -50,16 +55,34 @@ class Transport:
         return points
 
 
-def _across_the_ridge(axes: np.ndarray) -> np.ndarray:
-    """Order the axes from the longest, and turn the others to cut every arm of its ridge.
+def _most_bent(log_density: LogDensity, mode: Mode) -> int:
+    """Choose the loose axis whose ridge strays furthest from it.
+
+    It must be followed first: following another would stretch it off its ridge.
+    """
+    lengths, axes = np.linalg.norm(mode.axes, axis=0), mode.axes.T
+    loose = np.flatnonzero(lengths > max(_LOOSE, lengths.max(initial=0) / 5))
+    if len(loose) < 2:
+        return int(lengths.argmax()) if len(lengths) else 0
+
+    def bend(j: int) -> float:
+        nearby = np.vstack([0 * axes[j], 0.05 * np.delete(axes, j, axis=0)])
+        heights = np.array([log_density(mode.theta + d * axes[j] + nearby) for d in (-1.5, 1.5)])
+        with np.errstate(invalid="ignore"):
+            return float(np.nansum((heights[:, 1:] - heights[:, :1]) ** 2))
+
+    return int(max(loose, key=bend))
+
+
+def _across_the_ridge(axes: np.ndarray, first: int) -> np.ndarray:
+    """Put one axis first, and turn the others to cut every arm of its ridge, longest first.
 
     Each arm runs along one hyperparameter, so position on the ridge must count each one that
     takes part in it, however little it moves near the mode.
     """
     if len(axes) < 2:
         return axes
-    longest = axes[:, np.linalg.norm(axes, axis=0).argmax()]
-    shares = longest * abs(longest) / (axes**2).sum(axis=1)
+    shares = axes[:, first] * abs(axes[:, first]) / (axes**2).sum(axis=1)
     turned = axes @ np.linalg.qr((shares @ axes)[:, None], mode="complete").Q
     directions, lengths, _ = np.linalg.svd(turned[:, 1:], full_matrices=False)
     return np.column_stack([turned[:, 0], directions * lengths])
@@ -77,10 +100,11 @@ def _quantiles(sections: list[Section], peak: float) -> np.ndarray:
 
 
 def _interpolate(sections: list[Section], along: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    positions = [section.position for section in sections]
-    weights = np.array([np.interp(along, positions, unit) for unit in np.eye(len(sections))])
-    centres, roots = (np.array(part) for part in list(zip(*sections, strict=True))[2:])
-    return np.tensordot(weights, centres, (0, 0)), np.tensordot(weights, roots, (0, 0))
+    """Return the centres and roots. A thin ridge needs a spline: chords would cut its corners."""
+    positions, _, centres, roots = map(np.array, zip(*sections, strict=True))
+    inside = along.clip(positions[0], positions[-1])
+    lines = make_interp_spline(positions, roots, 1)
+    return CubicSpline(positions, centres, bc_type="natural")(inside), lines(inside)
 
 
 @kernel

@@ -11,7 +11,7 @@ from spatialepi.spec.family import Family
 def _row(y: float, size: float, eta: float, parameter: float) -> tuple[float, float]:
     odds = math.exp(-abs(eta))  # of the less likely result, so that nothing overflows
     chance = (1.0 if eta > 0 else odds) / (1 + odds)
-    return y * eta - size * (max(eta, 0.0) + math.log1p(odds)), y - size * chance
+    return y * eta - size * (max(eta, 0.0) + math.log(1 + odds)), y - size * chance
 
 
 def _constant(y: float, size: float, parameter: float) -> float:
