@@ -71,7 +71,7 @@ def _most_bent(log_density: LogDensity, mode: Mode) -> int:
         with np.errstate(invalid="ignore"):
             return float(np.nansum((heights[:, 1:] - heights[:, :1]) ** 2))
 
-    return int(max(loose, key=bend))
+    return int(max(loose.tolist(), key=bend))
 
 
 def _across_the_ridge(axes: np.ndarray, first: int) -> np.ndarray:
