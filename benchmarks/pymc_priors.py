@@ -95,7 +95,7 @@ def main():
         rows = {form: measure(FORMS[form], *problem, settings) for form in options.forms}
         table = pd.DataFrame(rows).T
         table["ratio"] = table["ESS/s"] / table["ESS/s"].iloc[0]
-        print(f"\n{case}\n{table.round(1).to_string()}", flush=True)
+        print(f"\n{case}\n{table.round(2).to_string()}", flush=True)
 
 
 if __name__ == "__main__":

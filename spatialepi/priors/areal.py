@@ -18,11 +18,9 @@ from spatialepi.gmrf.mixing import penalised_mixing
 from spatialepi.priors import arguments
 from spatialepi.priors.convolution import convolution
 from spatialepi.priors.field import gaussian_field
+from spatialepi.priors.forms import Form, convolution_form, field_form
 from spatialepi.priors.operations import product
 from spatialepi.priors.tabulated import bounded_variable
-
-# Below this many areas either form takes a moment, and the non-centred one is the safer.
-_CENTERED_FROM = 500
 
 
 def ICAR(
@@ -67,7 +65,7 @@ def ICAR(
     """
     dims, sigma = _areas(graph, dims), arguments.scale(f"{name}_sigma", sigma)
     mean = _mean(name, graph, mu, component_intercepts)
-    field, centered = _icar(graph, scale), _form(graph, centered)
+    field, centered = _icar(graph, scale), field_form(len(graph), centered)
     return gaussian_field(name, field, sigma, mu=mean, dims=dims, centered=centered)
 
 
@@ -80,21 +78,20 @@ def BYM(
     mu: Any = 0.0,
     scale: bool = True,
     component_intercepts: bool = True,
-    centered: bool | None = None,
+    centered: Form | None = None,
     dims: str | None = None,
 ) -> TensorVariable:
     """Add ``spatial_sigma * phi + iid_sigma * theta``: an `ICAR` plus standard normal noise.
 
     Each scale is a number, a scalar PyMC variable or an `se.Prior`. By default
     ``{name}_spatial_sigma`` and ``{name}_iid_sigma`` are made, with HalfNormal(1) priors.
-    The other arguments are those of `ICAR`.
+    The other arguments are those of `BYM2`.
     """
-    dims = _areas(graph, dims)
+    dims, form = _areas(graph, dims), convolution_form(len(graph), centered, mu)
     spatial = arguments.scale(f"{name}_spatial_sigma", spatial_sigma)
     iid = arguments.scale(f"{name}_iid_sigma", iid_sigma)
     mean = _mean(name, graph, mu, component_intercepts)
-    field, centered = _icar(graph, scale), _form(graph, centered)
-    return convolution(name, field, mean, spatial, iid, dims=dims, centered=centered)
+    return convolution(name, _icar(graph, scale), mean, spatial, iid, dims=dims, form=form)
 
 
 def BYM2(
@@ -105,7 +102,7 @@ def BYM2(
     *,
     mu: Any = 0.0,
     component_intercepts: bool = True,
-    centered: bool | None = None,
+    centered: Form | None = None,
     dims: str | None = None,
 ) -> TensorVariable:
     """Add ``sigma * (sqrt(rho) * phi + sqrt(1 - rho) * theta)``: a scaled `ICAR` plus noise.
@@ -113,17 +110,19 @@ def BYM2(
     `rho`, the share of the variance that is spatial, is a number, a scalar PyMC variable or an
     `se.Prior`. ``se.Prior("PC", u=0.5, alpha=0.5)`` is the penalised-complexity prior with
     P(rho < u) = alpha. By default ``{name}_rho`` is made, with a uniform prior.
-    The other arguments are those of `ICAR`.
+
+    The other arguments are those of `ICAR`, and `centered` may also be ``"partly"``, which suits
+    a large map whose covariates are not in `mu`. From 500 areas that is the default, unless the
+    model's unbounded variables so far are one intercept, or are all in `mu`.
     """
-    dims, sigma = _areas(graph, dims), arguments.scale(f"{name}_sigma", sigma)
+    dims, form = _areas(graph, dims), convolution_form(len(graph), centered, mu)
+    sigma = arguments.scale(f"{name}_sigma", sigma)
     field, rho = _icar(graph, True), _mixing(f"{name}_rho", rho, graph)
     mean = _mean(name, graph, mu, component_intercepts)
     if isinstance(rho, Constant) and rho.data == 1:  # with no noise left, the sums are exactly zero
-        return gaussian_field(
-            name, field, sigma, mu=mean, dims=dims, centered=_form(graph, centered)
-        )
+        return gaussian_field(name, field, sigma, mu=mean, dims=dims, centered=bool(form))
     spatial, iid = sigma * pt.sqrt(rho), sigma * pt.sqrt(1 - rho)
-    return convolution(name, field, mean, spatial, iid, dims=dims, centered=_form(graph, centered))
+    return convolution(name, field, mean, spatial, iid, dims=dims, form=form)
 
 
 def Leroux(
@@ -174,7 +173,7 @@ def _proper(
 ) -> TensorVariable:
     dims, sigma = _areas(graph, dims), arguments.scale(f"{name}_sigma", sigma)
     shape, mean = (arguments.proportion(f"{name}_rho", rho),), _mean(name, graph, mu, False)
-    field, centered = build(graph.matrix), _form(graph, centered)
+    field, centered = build(graph.matrix), field_form(len(graph), centered)
     return gaussian_field(name, field, sigma, shape, mu=mean, dims=dims, centered=centered)
 
 
@@ -185,10 +184,6 @@ def _areas(graph: Any, dims: str | None) -> str:
             "se.adjacency(areas), or from a matrix with se.Adjacency.from_scipy(matrix)."
         )
     return arguments.dimension(dims, graph.ids, "area")
-
-
-def _form(graph: Adjacency, centered: bool | None) -> bool:
-    return len(graph) >= _CENTERED_FROM if centered is None else centered
 
 
 def _icar(graph: Adjacency, scaled: bool) -> Field:

@@ -8,21 +8,67 @@ import pytensor.tensor as pt
 import scipy.sparse as sp
 from pytensor.tensor import TensorVariable
 
-from spatialepi.gmrf.field import Field
+from spatialepi.gmrf.field import Field, independent
 from spatialepi.gmrf.spectrum import spectrum
 from spatialepi.priors.coordinates import FieldCoordinates, Reflection
-from spatialepi.priors.field import effects, random_vector, unit_field
-from spatialepi.priors.operations import product, solve
+from spatialepi.priors.field import effects, gaussian_field, random_vector, unit_field
+from spatialepi.priors.forms import Form
+from spatialepi.priors.operations import colour, colour_transposed, product, solve
+
+# About the spatial sd of a typical map, and the precision that a known sum gives a unit phi.
+_SHEAR, _SHIFT = 0.14, 0.4
 
 
 def convolution(
-    name: str, icar: Field, mu: Any, spatial: Any, iid: Any, *, dims: str, centered: bool
+    name: str, icar: Field, mu: Any, spatial: Any, iid: Any, *, dims: str, form: Form
 ) -> TensorVariable:
     """Add ``mu + spatial * phi + iid * theta``: phi is the field and theta is standard normal."""
-    if centered:
+    if form == "partly":
+        return _partly_centered(name, icar, mu, spatial, iid, dims)
+    if form:
         return _marginal(name, icar, (mu, pt.sqrt(spatial**2 + iid**2), spatial, iid), dims)
     noise = iid * pm.Normal(f"{name}_iid_z", dims=dims)
     return pm.Deterministic(name, mu + effects(f"{name}_spatial", icar, spatial) + noise, dims=dims)
+
+
+def _partly_centered(
+    name: str, icar: Field, mu: Any, spatial: Any, iid: Any, dims: str
+) -> TensorVariable:
+    """Add the sum as ``_SHEAR * phi`` plus a centred rest.
+
+    No hyperparameter moves the sum, so they mix as in a centred form. And where data fix the sum,
+    phi and the rest can still trade slowly, so trajectories run long enough to move slopes too.
+    """
+    phi = _shifted_icar(f"{name}_spatial_z", icar)
+    mean, noise = mu + (spatial - _SHEAR) * phi, independent(icar.size)
+    rest = gaussian_field(f"{name}_rest", noise, iid, mu=mean, dims=dims, centered=True)
+    return pm.Deterministic(name, rest + _SHEAR * phi, dims=dims)
+
+
+def _shifted_icar(name: str, icar: Field) -> TensorVariable:
+    """Return phi from coordinates z that are white given the sum: ``L L' = Q + _SHIFT I``."""
+    precision = sp.csr_array(icar.matrix() + _SHIFT * sp.eye_array(icar.size))
+    shifted = Field((precision,), constraints=icar.constraints)
+    volume = icar.factor().log_determinant - shifted.factor().log_determinant
+    constant = icar.size * np.log(2 * np.pi) - volume
+
+    def draw(_size: Any) -> TensorVariable:
+        z, other = pm.Normal.dist(shape=icar.size), pm.Normal.dist(shape=icar.size)
+        change = unit_field(icar, (), other) - colour(shifted, (), z)
+        return z + colour_transposed(shifted, product(precision, change))
+
+    def log_density(z: TensorVariable) -> TensorVariable:
+        return (_SHIFT * (colour(shifted, (), z) ** 2).sum() - (z**2).sum() - constant) / 2
+
+    z = pm.CustomDist(
+        name,
+        dist=draw,
+        logp=log_density,
+        support_point=lambda *_: pt.zeros(icar.size),
+        signature="->(n)",
+        class_name="ShiftedField",
+    )
+    return colour(shifted, (), z)
 
 
 def _marginal(name: str, icar: Field, parameters: tuple[Any, ...], dims: str) -> TensorVariable:

@@ -42,6 +42,13 @@ def colour(field: Field, shape: Sequence[Any], noise: TensorVariable) -> TensorV
     return _Colour(whitening.colour, family, field.size)(values, noise, weights)
 
 
+def colour_transposed(field: Field, vector: TensorVariable) -> TensorVariable:
+    """Apply the transpose of `colour`, for a field with no parameters."""
+    family, _, values = _factorise(field, ())
+    square = field.size, field.size
+    return Linear(whitening.colour_transposed, whitening.colour, family, square)(values, vector)
+
+
 def solve(field: Field, shape: Sequence[Any], vector: TensorVariable) -> TensorVariable:
     """Multiply by the constrained covariance. Gradients treat the result as a constant."""
     family, _, values = _factorise(field, shape)

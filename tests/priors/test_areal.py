@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pymc as pm
@@ -64,8 +66,12 @@ def whole_covariance(case):
     return covariance + OFFSHORE * (prior in ("ICAR", "BYM", "BYM2"))
 
 
-@pytest.mark.parametrize("case", CASES)
-@pytest.mark.parametrize("centered", [False, True])
+def in_every_form(cases):
+    partly = [(case, "partly") for case in cases if case.startswith("bym")]
+    return pytest.mark.parametrize(("case", "centered"), [*product(cases, [False, True]), *partly])
+
+
+@in_every_form(CASES)
 def test_what_the_sampler_sees_implies_the_dense_mean_and_covariance(case, centered):
     """The density is quadratic and the effect linear in the coordinates, so this is exact."""
     model, x = built(case, mu=MEAN, centered=centered)
@@ -80,8 +86,7 @@ def test_what_the_sampler_sees_implies_the_dense_mean_and_covariance(case, cente
     np.testing.assert_allclose(jacobian.T @ spread @ jacobian, whole_covariance(case), atol=1e-5)
 
 
-@pytest.mark.parametrize("case", ["icar", "bym2", "leroux"])
-@pytest.mark.parametrize("centered", [False, True])
+@in_every_form(["icar", "bym2", "leroux"])
 def test_draws_are_standard_normal_once_whitened_densely(case, centered):
     draws = pm.draw(built(case, centered=centered)[1], 2000, random_seed=1, mode=INTERPRETED)
     variances, axes = np.linalg.eigh(whole_covariance(case))
@@ -106,6 +111,31 @@ def test_centred_forms_leave_the_priors_of_sigma_and_rho_unchanged(prior):
         curvature = -np.array([found(axis, *point)[1] for axis in np.eye(size)])
         volume = -0.5 * np.linalg.slogdet(curvature / (2 * np.pi))[1]
         assert found(np.zeros(size), *point)[0] + volume == pytest.approx(0, abs=1e-5)
+
+
+def test_the_partly_centred_form_integrates_to_one_at_every_sigma_and_rho():
+    given = [pt.dscalar(), pt.dscalar()]
+    with pm.Model() as model:
+        se.priors.BYM2("x", GRAPH, *given, component_intercepts=False, centered="partly")
+    values, density = model.value_vars, model.logp()
+    found = evaluator([*values, *given], [density, pt.concatenate(pytensor.grad(density, values))])
+    for point in ([0.05, 0.2], [3.0, 0.99]):
+        curvature = -np.array([found(*np.split(axis, 2), *point)[1] for axis in np.eye(2 * N)])
+        volume = -0.5 * np.linalg.slogdet(curvature / (2 * np.pi))[1]
+        assert found(*np.zeros((2, N)), *point)[0] + volume == pytest.approx(0, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("shapes", "as_mu", "partly"),
+    [([], False, True), ([()], False, False), ([(), ()], False, True), ([3], False, True),
+     ([(), 3], True, False)],
+)  # fmt: skip
+def test_a_large_map_is_partly_centred_where_slopes_may_be_left_out(shapes, as_mu, partly):
+    graph = se.Adjacency.from_scipy(lattice(25, 20))
+    with pm.Model() as model:
+        line = sum(pm.Normal(f"b{k}", shape=shape).sum() for k, shape in enumerate(shapes))
+        se.priors.BYM2("x", graph, pm.HalfNormal("sigma"), mu=line if as_mu else 0.0)
+    assert ("x_rest" in model.named_vars) == partly
 
 
 def test_bym2_density_and_its_gradient_match_the_dense_ones():
@@ -160,7 +190,9 @@ def test_bad_arguments_are_named(arguments, message):
         se.priors.BYM2("x", **({"graph": GRAPH} | arguments))
 
 
-@pytest.mark.parametrize(("sampler", "centered"), [("nutpie", None), ("pymc", True)])
+@pytest.mark.parametrize(
+    ("sampler", "centered"), [("nutpie", None), ("nutpie", "partly"), ("pymc", True)]
+)
 def test_scotland_matches_the_published_stan_fit(reference, sampler, centered):
     """Morris, "Spatial Models in Stan", BYM2 on the connected graph."""
     data = pd.read_csv(reference / "scotland_lip" / "data.csv")
