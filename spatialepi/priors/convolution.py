@@ -13,7 +13,7 @@ from spatialepi.gmrf.spectrum import spectrum
 from spatialepi.priors.coordinates import FieldCoordinates, Reflection
 from spatialepi.priors.field import effects, gaussian_field, random_vector, unit_field
 from spatialepi.priors.forms import Form
-from spatialepi.priors.operations import colour, colour_transposed, product, solve
+from spatialepi.priors.operations import fixed_root, product, solve
 
 # About the spatial sd of a typical map, and the precision that a known sum gives a unit phi.
 _SHEAR, _SHIFT = 0.14, 0.4
@@ -49,16 +49,17 @@ def _shifted_icar(name: str, icar: Field) -> TensorVariable:
     """Return phi from coordinates z that are white given the sum: ``L L' = Q + _SHIFT I``."""
     precision = sp.csr_array(icar.matrix() + _SHIFT * sp.eye_array(icar.size))
     shifted = Field((precision,), constraints=icar.constraints)
+    root, transposed = fixed_root(shifted)
     volume = icar.factor().log_determinant - shifted.factor().log_determinant
     constant = icar.size * np.log(2 * np.pi) - volume
 
     def draw(_size: Any) -> TensorVariable:
         z, other = pm.Normal.dist(shape=icar.size), pm.Normal.dist(shape=icar.size)
-        change = unit_field(icar, (), other) - colour(shifted, (), z)
-        return z + colour_transposed(shifted, product(precision, change))
+        change = unit_field(icar, (), other) - root(z)
+        return z + transposed(product(precision, change))
 
     def log_density(z: TensorVariable) -> TensorVariable:
-        return (_SHIFT * (colour(shifted, (), z) ** 2).sum() - (z**2).sum() - constant) / 2
+        return (_SHIFT * (root(z) ** 2).sum() - (z**2).sum() - constant) / 2
 
     z = pm.CustomDist(
         name,
@@ -68,7 +69,7 @@ def _shifted_icar(name: str, icar: Field) -> TensorVariable:
         signature="->(n)",
         class_name="ShiftedField",
     )
-    return colour(shifted, (), z)
+    return root(z)
 
 
 def _marginal(name: str, icar: Field, parameters: tuple[Any, ...], dims: str) -> TensorVariable:

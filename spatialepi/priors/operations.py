@@ -5,6 +5,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from spatialepi.gmrf.field import Field
 from spatialepi.priors.linking import compiled, linked
 
 type Kernel = Callable[..., np.ndarray]
+type Multiply = Callable[[TensorVariable], Any]
 
 
 def product(matrix: sp.sparray, vector: TensorVariable) -> TensorVariable:
@@ -42,11 +44,16 @@ def colour(field: Field, shape: Sequence[Any], noise: TensorVariable) -> TensorV
     return _Colour(whitening.colour, family, field.size)(values, noise, weights)
 
 
-def colour_transposed(field: Field, vector: TensorVariable) -> TensorVariable:
-    """Apply the transpose of `colour`, for a field with no parameters."""
+def fixed_root(field: Field) -> tuple[Multiply, Multiply]:
+    """Return `colour` and its transpose, for a field with no parameters.
+
+    PyTensor can merge calls of these on the same vector, which it cannot do for `colour`.
+    """
     family, _, values = _factorise(field, ())
-    square = field.size, field.size
-    return Linear(whitening.colour_transposed, whitening.colour, family, square)(values, vector)
+    steps, square = (whitening.colour, whitening.colour_transposed), (field.size, field.size)
+    root: Any = Linear(*steps, family, square)
+    transposed: Any = Linear(*steps[::-1], family, square)
+    return partial(root, values), partial(transposed, values)
 
 
 def solve(field: Field, shape: Sequence[Any], vector: TensorVariable) -> TensorVariable:
