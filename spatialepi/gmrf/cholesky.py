@@ -30,6 +30,14 @@ class Border(NamedTuple):
     supernode: int  # the first that holds constraint rows alone
 
 
+class Parts(NamedTuple):
+    """The entries of each structure S_k and then those of C, with their places among the values."""
+
+    start: np.ndarray
+    entries: np.ndarray
+    positions: np.ndarray
+
+
 type Step = Callable[[Layout, Border, np.ndarray, np.ndarray, np.ndarray], None]
 
 
@@ -57,6 +65,18 @@ def border(layout: Layout) -> Border:
 def workspace(layout: Layout) -> np.ndarray:
     """Allocate the scratch space that one thread's kernels need."""
     return np.empty(layout.tallest * (layout.tallest + 1))
+
+
+@kernel
+def assemble(parts: Parts, weights: np.ndarray, values: np.ndarray) -> None:
+    """Set the values for ``H = sum_k w_k S_k``."""
+    start, entries, positions = parts
+    for i in range(len(values)):
+        values[at(i)] = 0.0
+    for part in range(len(start) - 1):
+        weight = weights[part] if part < len(weights) else 1.0
+        for entry in range(start[part], start[part + 1]):
+            values[positions[at(entry)]] += weight * entries[at(entry)]
 
 
 @kernel

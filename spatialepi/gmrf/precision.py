@@ -31,17 +31,18 @@ class Precision:
         rows = np.concatenate([*(part.row for part in parts), bounds.row + size])
         columns = np.concatenate([*(part.col for part in parts), bounds.col])
         parts.append(bounds)
-        # The entries of every structure, then those of C, which always has weight 1.
-        self.part_start = np.cumsum([0, *(part.nnz for part in parts)])
-        self.entries = np.concatenate([part.data for part in parts], dtype=float)
         place = self.layout.place
-        self.positions = positions(self.layout, place[rows], place[columns]).astype(np.uintp)
+        self.parts = cholesky.Parts(
+            np.cumsum([0, *(part.nnz for part in parts)]),
+            np.concatenate([part.data for part in parts], dtype=float),
+            positions(self.layout, place[rows], place[columns]).astype(np.uintp),
+        )
 
     def factor(self, weights: Sequence[float] = (1.0,)) -> "Factor":
         """Factorise the member of the family with these weights."""
-        scaled = self.entries * np.repeat([*weights, 1.0], np.diff(self.part_start))
-        size = self.layout.column_start[-1]
-        return Factor(self, np.bincount(self.positions.astype(np.intp), scaled, size))
+        values = np.empty(self.layout.column_start[-1])
+        cholesky.assemble(self.parts, np.array(weights, float), values)
+        return Factor(self, values)
 
 
 class Factor:
@@ -62,10 +63,6 @@ class Factor:
     def colour(self, noise: np.ndarray) -> np.ndarray:
         """Turn standard normal noise into draws that meet the constraints."""
         return self._apply(noise, cholesky.project, cholesky.colour)
-
-    def colour_transposed(self, vectors: np.ndarray) -> np.ndarray:
-        """Apply the transpose of `colour`, which takes a gradient back to the noise."""
-        return self._apply(vectors, cholesky.whiten)
 
     def variances(self) -> np.ndarray:
         """Return the diagonal of the constrained covariance."""

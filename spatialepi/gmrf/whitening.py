@@ -18,9 +18,7 @@ class Family(NamedTuple):
 
     layout: Layout
     border: cholesky.Border
-    part_start: np.ndarray
-    entries: np.ndarray
-    positions: np.ndarray
+    parts: cholesky.Parts
 
 
 def family(source: Any) -> Family:
@@ -32,11 +30,8 @@ def family(source: Any) -> Family:
 def factorise(family: Family, weights: np.ndarray) -> np.ndarray:
     """Return the factor's values, which are all NaN unless H is positive definite."""
     layout = family.layout
-    values = np.zeros(layout.column_start[-1])
-    for part in range(len(weights) + 1):
-        weight = weights[part] if part < len(weights) else 1.0
-        for entry in range(family.part_start[part], family.part_start[part + 1]):
-            values[family.positions[at(entry)]] += weight * family.entries[at(entry)]
+    values = np.empty(layout.column_start[-1])
+    cholesky.assemble(family.parts, weights, values)
     if np.isnan(cholesky.factorise(layout, values, np.empty(layout.tallest**2))):
         values.fill(np.nan)
     return values
@@ -82,12 +77,12 @@ def weight_gradient(family: Family, values: np.ndarray, u: np.ndarray, a: np.nda
 
     It holds for changes of the weights that keep the constraints as the null space of H.
     """
-    layout = family.layout
+    layout, (start, entries, positions) = family.layout, family.parts
     adjoint = _reverse_factorise(layout, values, _placed(layout, u), _placed(layout, a))
-    gradient = np.zeros(len(family.part_start) - 2)
+    gradient = np.zeros(len(start) - 2)
     for part in range(len(gradient)):
-        for entry in range(family.part_start[part], family.part_start[part + 1]):
-            gradient[part] += family.entries[at(entry)] * adjoint[family.positions[at(entry)]]
+        for entry in range(start[part], start[part + 1]):
+            gradient[part] += entries[at(entry)] * adjoint[positions[at(entry)]]
     return gradient
 
 

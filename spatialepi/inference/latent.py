@@ -26,7 +26,7 @@ class Settings(NamedTuple):
     values: np.ndarray
     #: The log prior density of theta, with the determinants of the blocks' precisions.
     log_prior: np.ndarray
-    #: Of the structures, then 1 for the constraints.
+    #: Of the structures. The last, which is the coefficients' prior, is always 1.
     weights: np.ndarray
     own_scale: np.ndarray
     parameter: np.ndarray
@@ -63,9 +63,7 @@ class Latent:
         #: For each ridge: the unknowns that it touches, and its column among the weights.
         self.ridges = [(self.place[unknowns], part) for unknowns, part in ridges]
         design = _design(layout, sparse, dense, self._own_loadings())
-        self.system = System(
-            layout, prior.border, prior.part_start, prior.entries, prior.positions, pull, design
-        )
+        self.system = System(layout, prior.border, prior.parts, pull, design)
         self.noise_size = len(layout.place) + len(design.own)
         self.cores = cores if layout.column_start[-1] + 10 * len(dense) > _THREADS_PAY else 1
 
@@ -73,7 +71,7 @@ class Latent:
         """Work out all that depends on theta alone, for each of its rows."""
         count, spec = len(theta), self.spec
         values, log_prior = np.empty(theta.shape), np.zeros(count)
-        weights = np.ones((count, len(self.system.part_start) - 1))
+        weights = np.ones((count, len(self.system.parts.start) - 2))
         with np.errstate(all="ignore"):
             for k, hyper in enumerate(spec.hyperparameters):
                 values[:, k], density = hyper.constrain(theta[:, k])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spatialepi.gmrf.cholesky import Border, colour, factorise, project, whiten
+from spatialepi.gmrf.cholesky import Border, Parts, assemble, colour, factorise, project, whiten
 from spatialepi.gmrf.native import at, kernel
 from spatialepi.gmrf.symbolic import Layout
 
@@ -35,9 +35,7 @@ class System(NamedTuple):
 
     layout: Layout
     border: Border
-    part_start: np.ndarray
-    entries: np.ndarray
-    positions: np.ndarray
+    parts: Parts
     #: The coefficients' prior precision times their prior mean.
     pull: np.ndarray
     design: Design
@@ -75,12 +73,7 @@ def condition(
     Returns the log of the surrogate's integral over x and e, without the prior's determinant.
     """
     values, mean, layout = state.factor, state.mean, system.layout
-    entries, positions = system.entries, system.positions
-    for i in range(len(values)):
-        values[at(i)] = 0.0
-    for part in range(len(weights)):
-        for i in range(system.part_start[part], system.part_start[part + 1]):
-            values[positions[at(i)]] += weights[part] * entries[at(i)]
+    assemble(system.parts, weights, values)
     for i in range(len(mean)):
         mean[at(i)] = 0.0
     for k in range(len(system.pull)):

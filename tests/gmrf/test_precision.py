@@ -38,7 +38,6 @@ def test_factor_matches_dense_algebra(graph, constraints):
     np.testing.assert_allclose(factor.solve(np.eye(size)), covariance, atol=1e-9)
     np.testing.assert_allclose(factor.variances(), np.diag(covariance), atol=1e-9)
     np.testing.assert_allclose(root.T @ root, covariance, atol=1e-9)
-    np.testing.assert_allclose(factor.colour_transposed(np.eye(size)), root.T, atol=1e-9)
 
 
 def test_indefinite_matrix_has_no_determinant():
