@@ -3,7 +3,17 @@
 import runpy
 import sys
 
-NAMES = ("targets", "waits", "growth", "wide", "contiguity", "readers", "pymc_priors", "atlas")
+NAMES = (
+    "targets",
+    "waits",
+    "growth",
+    "families",
+    "wide",
+    "contiguity",
+    "readers",
+    "pymc_priors",
+    "atlas",
+)
 
 if __name__ == "__main__":
     if len(sys.argv) < 2 or sys.argv[1] not in NAMES:

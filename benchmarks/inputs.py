@@ -42,3 +42,19 @@ def counts(areas, mean=10.0, periods=1, covariates=2):
     return pd.DataFrame(
         {"id": areas.index[area], "t": t, "cases": cases, "people": people} | columns
     )
+
+
+def in_each_family(data, cases, exposure):
+    """The same counts as the arguments of each family. A binary outcome is 'above average'."""
+    y, size = data[cases], data[exposure]
+    expected = size * y.sum() / size.sum()
+    trials = np.ceil(size if size.sum() > 2 * y.sum() else 1000 * size).clip(lower=y)
+    counted, plain = {"data": data, "population": exposure}, {"population": None}
+    return {
+        "poisson": counted,
+        "negative_binomial": counted,
+        "zero_inflated_poisson": counted,
+        "binomial": plain | {"data": data.assign(trials=trials), "trials": "trials"},
+        "bernoulli": plain | {"data": data.assign(**{cases: y > expected})},
+        "gaussian": plain | {"data": data.assign(**{cases: np.log((y + 1) / (expected + 1))})},
+    }

@@ -16,7 +16,6 @@ from functools import cached_property, partial
 from pathlib import Path
 
 import matplotlib.pyplot as plt
-import numpy as np
 import pandas as pd
 
 import spatialepi as se
@@ -78,19 +77,9 @@ class Study:
 
 
 def fits(s):
-    cases, unexposed = s.data["cases"], {"population": None}
-    for family in ("poisson", "negative_binomial", "zero_inflated_poisson"):
-        yield f"family {family}", lambda f=family: s.fitting(family=f)
-    yield "family binomial", lambda: s.fitting(family="binomial", trials="people", **unexposed)
-    outcomes = {
-        "bernoulli": cases > s.data["people"] / 1000,
-        "gaussian": np.log((cases + 1) / s.data["people"]),
-    }
-    for name, y in outcomes.items():
-        yield (
-            f"family {name}",
-            partial(s.fitting, data=s.data.assign(cases=y), family=name, **unexposed),
-        )
+    cases = s.data["cases"]
+    for family, options in inputs.in_each_family(s.data, "cases", "people").items():
+        yield f"family {family}", partial(s.fitting, family=family, **options)
     hidden = s.data.assign(cases=cases.astype(str).mask(cases.between(1, 9), "1-9"))
     yield "counts as ranges", partial(s.fitting, data=hidden)
     for name, mean in {"rare": 0.2, "common": 2000}.items():

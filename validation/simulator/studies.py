@@ -32,6 +32,8 @@ _ALL = [
     Study("bym", POISSON, [_X, t.unscaled_bym(laws.gamma_precision(3, 0.3))], _WEIGHTED, 500),
     Study("bym2", POISSON, [_X, t.bym2(laws.SIGMA)], _MAP, 3, hidden=(1, 4), gaps=True),
     Study("bym2_pc", BINOMIAL, [_X, _PENALISED_BYM2], _WEIGHTED, 60),
+    Study("bym2_binary", BERNOULLI, [_X, t.bym2(laws.SIGMA)], _MAP),
+    Study("bym2_dispersed", NEGATIVE_BINOMIAL, [t.bym2(laws.SIGMA)], _MAP, 1.5),
     Study("leroux", POISSON, [t.leroux()], _WEIGHTED, 50),
     Study("car", ZERO_INFLATED, [_X, t.car()], _WEIGHTED, 10, hidden=(0, 2)),
     Study("matern", POISSON, [t.matern(laws.log_normal(30, 0.4))], archipelago(mainland=6), 30),
