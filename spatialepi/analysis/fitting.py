@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from spatialepi.analysis import display, driver, pooling, protection, robustness
+from spatialepi.epi.substitutes import with_lost_note
 from spatialepi.errors import ConvergenceWarning, InputError
 from spatialepi.results import (
     adjusted,
@@ -189,7 +190,7 @@ def model(
 ) -> Model:
     """Check and build a model without fitting it. The arguments are those of `se.fit`."""
     stated = areas, graph, id, time, family, population, expected, trials, suppressed, priors or {}
-    return Model(describe(Statement(formula, data, *stated)))
+    return Model(describe(Statement(formula, with_lost_note(data), *stated)))
 
 
 def fit(

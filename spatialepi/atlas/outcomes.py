@@ -10,7 +10,7 @@ import pandas as pd
 
 from spatialepi.atlas.fingerprints import digest
 from spatialepi.epi.groups import Columns, find_columns, group_rows
-from spatialepi.epi.substitutes import Substitutes
+from spatialepi.epi.substitutes import Substitutes, with_lost_note
 from spatialepi.errors import InputError, first_few, warn
 from spatialepi.io.cells import distinct_text, to_floats
 from spatialepi.spec.rows import plain_table
@@ -71,7 +71,7 @@ class Outcome:
 def split(data: pd.DataFrame, by: Columns) -> tuple[pd.DataFrame, list[Outcome]]:
     """Return each outcome's values of `by`, in sorted order, and the outcomes."""
     table = plain_table(data)
-    table.attrs = data.attrs
+    table.attrs = with_lost_note(data).attrs
     columns = find_columns(table, by, "by")
     if not columns:
         raise InputError("Name the columns that tell the outcomes apart, with by=.")

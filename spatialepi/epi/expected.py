@@ -9,7 +9,7 @@ import pandas as pd
 from spatialepi.epi.censored import stratum_rates
 from spatialepi.epi.groups import Columns, Groups, find_columns, group_rows
 from spatialepi.epi.reference import Reference, reference_rates
-from spatialepi.epi.substitutes import BELOW, Substitutes, rescaled
+from spatialepi.epi.substitutes import BELOW, Substitutes, remember, rescaled
 from spatialepi.epi.tallies import Tally, read_tally
 from spatialepi.errors import DataWarning, InputError, first_few
 from spatialepi.io.columns import find_column
@@ -85,6 +85,8 @@ def expected_counts(
         if totals.small(BELOW).any():
             safe = _from_ranges(rows, alike, groups, group_rows(groups.keys, apart))
             table.attrs.update(Substitutes(totals.exposure, safe).note)
+            if layers:  # without strata, the shares say nothing and rescaling is enough
+                remember(Substitutes(totals.exposure, safe))
     elif not math.isclose(totals.exposure.sum(), totals.lower.sum()):  # or it is the data's own
         table.attrs.update(Substitutes(totals.exposure, totals.exposure).note)
     return table

@@ -5,6 +5,7 @@ the counts that are shown. Nothing here looks at more of a hidden count than its
 """
 
 import base64
+from collections import deque
 from collections.abc import Mapping
 from typing import NamedTuple, Self
 
@@ -59,13 +60,41 @@ class Substitutes(NamedTuple):
         return cls(column, matched, attrs[NOTE][0] == "1")
 
 
+# A merge drops ``attrs``, so the latest notes are also kept here, with the values they are about.
+_REMEMBERED: deque[tuple[pd.Index, dict[str, str]]] = deque(maxlen=100)
+
+
+def remember(substitutes: Substitutes) -> None:
+    """Keep a note for `with_lost_note`, unless other numbers could match it by chance."""
+    if not _are_round(substitutes.originals):
+        _REMEMBERED.appendleft((pd.Index(substitutes.originals), substitutes.note))
+
+
+def with_lost_note(data: pd.DataFrame) -> pd.DataFrame:
+    """Give a table back the note about one of its columns, if it has lost it in this process."""
+    if not _REMEMBERED or not isinstance(data, pd.DataFrame) or NOTE in data.attrs:
+        return data
+    for _, column in data.select_dtypes("float").items():
+        values = column.to_numpy(float, na_value=np.nan)
+        for originals, note in list(_REMEMBERED) if not _are_round(values) else []:
+            if np.nanmax(values) in originals and Substitutes.of(note, values) is not None:
+                data = data.copy(deep=False)
+                data.attrs.update(note)
+                return data
+    return data
+
+
+def _are_round(values: np.ndarray) -> bool:
+    return np.allclose(values.round(6), values, rtol=1e-12, atol=0, equal_nan=True)
+
+
 def carries_totals(rows: Tally, groups: Groups) -> bool:
     """Tell whether the exposure adds up, in every group, to a total that the ranges allow.
 
     Numbers of many digits do not add up to a whole one by chance, as rounded ones may.
     """
     expected = np.nan_to_num(rows.exposure)
-    if np.allclose(expected.round(6), expected, rtol=1e-12, atol=0):
+    if _are_round(expected):
         return False
     least, most = (groups.sum(np.nan_to_num(counts)) for counts in (rows.lower, rows.upper))
     # An overall rate may have been worked out with or without the people whose count is empty.

@@ -8,6 +8,7 @@ from scipy import optimize, stats
 import spatialepi as se
 from spatialepi.analysis.protection import protected_statement, uses_substitutes
 from spatialepi.atlas.outcomes import split
+from spatialepi.epi import substitutes
 from spatialepi.errors import DataWarning
 from spatialepi.spec.build import describe
 from tests.small_counts import by_hand, expected, strata
@@ -29,12 +30,18 @@ def with_ranges(table):
     return table.assign(cases=table["cases"].astype(str).mask(table["cases"].between(1, 9), "1-9"))
 
 
+def with_covariate(table):
+    return pd.DataFrame({"id": table["id"], "x": 0.5}).merge(table)
+
+
 WAYS = {
     "strata": expected,
     "no strata": lambda table: expected(table, strata=None),
     "pooled periods": lambda table: expected(table, by="year"),
     "separate periods": lambda table: expected(table, by="year", pooled=False),
     "shuffled subset": lambda table: expected(table)[:15].sample(frac=1, random_state=0),
+    "merged": lambda table: with_covariate(expected(table)),
+    "copied cell by cell": lambda table: pd.DataFrame(expected(table).to_dict("list")),
     "ranges written in": lambda table: with_ranges(expected(table)),
     "its own reference": lambda table: expected(table, strata=None, reference=table),
     "a file": lambda table: through_csv(expected(table, strata=None)),
@@ -64,11 +71,12 @@ def test_other_thresholds_and_offsets_tell_nothing(make, options):
     np.testing.assert_array_equal(three.outcome.size, seven.outcome.size)
 
 
-@pytest.mark.parametrize(("merged", "count", "below"), [(True, 3, 10), (False, 12, 20)])
-def test_after_a_merge_or_above_ten_the_total_is_the_likeliest(merged, count, below):
+@pytest.mark.parametrize(("lost", "count", "below"), [(True, 3, 10), (False, 12, 20)])
+def test_in_another_process_or_above_ten_the_total_is_the_likeliest(lost, count, below):
     table = expected(strata(count))
-    if merged:
-        table = table.merge(pd.DataFrame({"id": table["id"], "x": 1}))
+    if lost:
+        table = through_csv(table)
+        substitutes._REMEMBERED.clear()
     outcome = protected(table, below).outcome
 
     def misfit(total):
