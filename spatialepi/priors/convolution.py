@@ -16,7 +16,7 @@ from spatialepi.priors.forms import Form
 from spatialepi.priors.operations import fixed_root, product, solve
 
 # About the spatial sd of a typical map, and the precision that a known sum gives a unit phi.
-_SHEAR, _SHIFT = 0.14, 0.4
+_SHEAR, _SHIFT = 0.14, 0.25
 
 
 def convolution(
