@@ -35,7 +35,11 @@ def main():
         for name, arguments in commands.items():
             row(name, f"{min(process(*arguments, **cache) for _ in range(3)):.2f}")
         row("`spatialepi demo`, the first time, compiling", f"{first:.1f}")
-        print(f"\nEngland's report is {Path(folder, 'report.html').stat().st_size / 1e6:.1f} MB.")
+        size = Path(folder, "report.html").stat().st_size
+        # It exits with an error unless the fit converges.
+        nuts = process(*report, "--engine", "nuts", "--public-data", **cache)
+        row("England with `--engine nuts`, compiling the model", f"{nuts:.1f}")
+        print(f"\nEngland's report is {size / 1e6:.1f} MB.")
 
 
 if __name__ == "__main__":
