@@ -52,7 +52,7 @@ def _false_curvature(surrogate: Surrogate, theta: np.ndarray, steps: np.ndarray)
     signs = np.where(widening[1:] < widening[0], -1.0, 1.0)
     nearby = theta + signs @ steps + np.vstack([0 * theta, 0.05 * steps])
     with np.errstate(invalid="ignore"):
-        change = surrogate.refitted(nearby[0], 1).log_density(nearby) - surrogate.log_density(
+        change = surrogate.refitted(nearby[0], 2).log_density(nearby) - surrogate.log_density(
             nearby
         )
         return float(np.nan_to_num(abs(change[1:] - change[0]) / 0.05, posinf=0).max())
