@@ -12,7 +12,7 @@ from spatialepi.gmrf.native import at, kernel
 from spatialepi.inference.latent import Settings
 from spatialepi.inference.lattice import sum_and_redraw
 from spatialepi.inference.surrogate import Surrogate
-from spatialepi.inference.system import Conditional, Point, pull_back, realise
+from spatialepi.inference.system import Conditional, Point, System, pull_back, realise
 from spatialepi.spec.likelihood import Rows, value_and_slope
 
 # The family's parameter, and the weights of the structures.
@@ -27,8 +27,8 @@ class Chain:
         latent = self._latent = surrogate.latent
         self._state, self._spare_state = surrogate.state(), surrogate.state()
         self.point, self._spare_point = latent.point(), latent.point()
-        self._work, self._slope = latent.workspace(), np.empty(len(latent.base))
-        self._z, self._trial, self._momentum, self._force = np.zeros((4, latent.noise_size))
+        self._work = latent.workspace()
+        self._z, self._trial, self._momentum = np.zeros((3, latent.noise_size))
         # From the prior's full spread, a row with no cases could start far up its exponential.
         self._z[:] = 0.7 * rng.standard_normal(latent.noise_size)
         self._log_q = self._log_r = -math.inf
@@ -50,7 +50,7 @@ class Chain:
             then, log_r = self._summed(state, point, z, setting)
         else:
             now = self._log_r
-            then = log_r = self._residual(state, z, setting) + self._ridges(point, setting)
+            then = log_r = self._residual(state, setting)[0]
         self._proposal = log_q, log_r, setting
         self.incomputable += log_q == -math.inf
         return _finite(log_q + then) - _finite(self._log_q + now)
@@ -66,20 +66,11 @@ class Chain:
 
         The Gaussian part is a rotation through `turn`, done exactly; r acts through the kicks.
         """
-        system, state, z, momentum = self._latent.system, self._state, self._trial, self._momentum
-        self._rng.standard_normal(out=momentum)
-        z[:] = self._z
-        step = turn / kicks
-        start = _advance(z, momentum, self._force, 0.0, step / 2)
-        for kick in range(kicks):
-            self._residual(state, z, self._setting)
-            pull_back(system, state, self._slope, self._force, self._work)
-            end = _advance(z, momentum, self._force, step, step if kick < kicks - 1 else step / 2)
-        log_r = self._residual(state, z, self._setting) + self._ridges(
-            self._spare_point, self._setting
-        )
-        probability = math.exp(min(_finite(log_r - end) - _finite(self._log_r - start), 0.0))
-        if self._rng.random() < probability and math.isfinite(log_r - end):
+        self._rng.standard_normal(out=self._momentum)
+        self._trial[:] = self._z
+        log_r, gain = self._residual(self._state, self._setting, turn, kicks)
+        probability = math.exp(min(_finite(log_r - gain) - _finite(self._log_r), 0.0))
+        if self._rng.random() < probability and math.isfinite(log_r - gain):
             self._adopt_trial(log_r)
         return probability
 
@@ -87,11 +78,19 @@ class Chain:
         self._z, self._trial, self._log_r = self._trial, self._z, log_r
         self.point, self._spare_point = self._spare_point, self.point
 
-    def _residual(self, state: Conditional, z: np.ndarray, setting: _Setting) -> float:
-        """Return the rows' part of r, leaving the point and its slopes in the spare arrays."""
+    def _residual(
+        self, state: Conditional, setting: _Setting, turn: float = 0.0, kicks: int = 0
+    ) -> tuple[float, float]:
+        """Carry the trial z along a trajectory, if any, and leave its point in the spare arrays.
+
+        Returns r there, and the energy that the Gaussian part gained.
+        """
         latent, point = self._latent, self._spare_point
-        realise(latent.system, state, z, point, self._work)
-        return _likelihood_gap(latent.rows, latent.base, setting[0], state, point, self._slope)
+        total, gain = _trajectory(
+            latent.system, latent.rows, latent.base, setting[0], state, point,
+            self._trial, self._momentum, self._work, turn, kicks,
+        )  # fmt: skip
+        return total + self._ridges(point, setting), gain
 
     def _ridges(self, point: Point, setting: _Setting) -> float:
         """Return the part of r that cancels the ridges which the factorisation needed."""
@@ -111,6 +110,24 @@ class Chain:
 def _finite(log_density: float) -> float:
     """Rank what could not be computed below everything else, without making NaN of a ratio."""
     return log_density if math.isfinite(log_density) else -1e300
+
+
+@kernel
+def _trajectory(
+    system: System, rows: Rows, base: np.ndarray, parameter: float, state: Conditional,
+    point: Point, z: np.ndarray, momentum: np.ndarray, work: np.ndarray, turn: float, kicks: int,
+) -> tuple[float, float]:  # fmt: skip
+    """One call for the whole move, since threads queue for the interpreter between calls."""
+    slope, force = np.empty(len(base)), np.empty(len(z))
+    step = turn / max(kicks, 1)
+    start = end = _advance(z, momentum, force, 0.0, step / 2) if kicks else 0.0
+    for kick in range(kicks + 1):
+        realise(system, state, z, point, work)
+        total = _likelihood_gap(rows, base, parameter, state, point, slope)
+        if kick < kicks:
+            pull_back(system, state, slope, force, work)
+            end = _advance(z, momentum, force, step, step if kick < kicks - 1 else step / 2)
+    return total, end - start
 
 
 @kernel
