@@ -24,13 +24,18 @@ class Cavities(NamedTuple):
     #: Blocks by `values`.
     slopes: np.ndarray
 
+    def change(self, settings: Settings, k: int) -> np.ndarray:
+        """Return how far the k-th of the settings moves the log variances, within reach."""
+        return (settings.log_variances[k] - self.log_variances).clip(-_REACH, _REACH)
+
     def nodes(
         self, settings: Settings, k: int, own: np.ndarray, w: np.ndarray, b: np.ndarray
     ) -> Tilted:
         """Place each row's nodes under the k-th of the settings, given sites that roughly fit."""
         with np.errstate(all="ignore"):
-            change = (settings.log_variances[k] - self.log_variances).clip(-_REACH, _REACH)
-            mean, log_variance = (self.values + change @ self.slopes).reshape(2, -1)
+            mean, log_variance = (self.values + self.change(settings, k) @ self.slopes).reshape(
+                2, -1
+            )
             variance = np.exp(log_variance)
             variance[: len(own)] += (settings.own_scale[k] * own) ** 2
             kept = 1 / (1 + w * variance)

@@ -34,6 +34,8 @@ class Chain:
         self._log_q = self._log_r = -math.inf
         #: How many proposals for theta had to be refused unseen.
         self.incomputable = 0
+        #: How much shorter than at the mode the steps in z must be: wide rows are less Gaussian.
+        self.stiffness = 1.0
         self._setting: _Setting = (0.0, np.empty(0))
         self._sums = surrogate.follows and len(self.point.own) > 0
 
@@ -51,14 +53,14 @@ class Chain:
         else:
             now = self._log_r
             then = log_r = self._residual(state, setting)[0]
-        self._proposal = log_q, log_r, setting
+        self._proposal = log_q, log_r, setting, self._surrogate.widening(settings, k)
         self.incomputable += log_q == -math.inf
         return _finite(log_q + then) - _finite(self._log_q + now)
 
     def accept_theta(self) -> None:
         """Move to the settings last tried."""
         self._state, self._spare_state = self._spare_state, self._state
-        self._log_q, log_r, self._setting = self._proposal
+        self._log_q, log_r, self._setting, self.stiffness = self._proposal
         self._adopt_trial(log_r)
 
     def move_noise(self, turn: float, kicks: int) -> float:

@@ -90,13 +90,14 @@ class Engine:
         self._iterations += 1
         theta, hastings = self._proposal.draw(self._theta)
         settings, thresholds = self._latent.settings(theta), -rng.standard_exponential(count)
-        kicks = min(math.ceil(WIDEST_TURN / self._step), _MOST_KICKS)
-        turns = min(WIDEST_TURN, kicks * self._step) * rng.uniform(0.88, 1.12, count)
+        steps = self._step / np.array([chain.stiffness for chain in self._chains])
+        kicks = np.minimum(np.ceil(WIDEST_TURN / steps), _MOST_KICKS)
+        turns = np.minimum(WIDEST_TURN, kicks * steps) * rng.uniform(0.88, 1.12, count)
         turns[rng.random(count) < 0.03] /= 4  # a short step frees a chain from a stiff corner
 
         def move(k: int) -> tuple[float, float]:
             chain = self._chains[k]
-            moved = chain.move_noise(turns[k], kicks)
+            moved = chain.move_noise(turns[k], int(kicks[k]))
             ratio = chain.try_theta(settings, k) + hastings[k] if theta.size else -math.inf
             if ratio > thresholds[k]:
                 chain.accept_theta()

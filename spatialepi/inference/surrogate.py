@@ -65,6 +65,12 @@ class Surrogate:
         """Whether the rows say so little that their sites were made to follow theta."""
         return self._cavities is not None
 
+    def widening(self, settings: Settings, k: int) -> float:
+        """Return by what factor, if any, rows that say little vary more than near the mode."""
+        if self._cavities is None:
+            return 1.0
+        return math.exp(np.fmax(self._cavities.change(settings, k)[-1], 0.0))
+
     def state(self) -> Conditional:
         """Allocate a state for `condition`."""
         if self._varying:
