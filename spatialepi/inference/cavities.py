@@ -4,12 +4,14 @@ A row that says little has a site that depends on this more than on its outcome.
 it at each theta keep the residual small there, and so let theta move far.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
+from spatialepi.gmrf.native import kernel
 from spatialepi.inference.latent import Settings
-from spatialepi.inference.sites import NODES, Tilted
+from spatialepi.inference.sites import Tilted
 
 # In log variance. Beyond this a straight line is no guide.
 _REACH = 2.0
@@ -28,22 +30,22 @@ class Cavities(NamedTuple):
         """Return how far the k-th of the settings moves the log variances, within reach."""
         return (settings.log_variances[k] - self.log_variances).clip(-_REACH, _REACH)
 
-    def nodes(
-        self, settings: Settings, k: int, own: np.ndarray, w: np.ndarray, b: np.ndarray
-    ) -> Tilted:
-        """Place each row's nodes under the k-th of the settings, given sites that roughly fit."""
-        with np.errstate(all="ignore"):
-            mean, log_variance = (self.values + self.change(settings, k) @ self.slopes).reshape(
-                2, -1
-            )
-            variance = np.exp(log_variance)
-            variance[: len(own)] += (settings.own_scale[k] * own) ** 2
-            kept = 1 / (1 + w * variance)
-            return Tilted(
-                kept * (mean + b * variance),
-                np.sqrt(kept * variance),
-                np.empty((len(w), len(NODES))),
-            )
+
+@kernel
+def place_nodes(
+    cavities: Cavities, change: np.ndarray, own: np.ndarray, own_scale: float, w: np.ndarray,
+    b: np.ndarray, tilted: Tilted,
+) -> None:  # fmt: skip
+    """Set each row's centre and sd after this change, given sites that roughly fit."""
+    _, values, slopes = cavities
+    for i in range(len(w)):
+        mean, log_variance = values[i], values[len(w) + i]
+        for k in range(len(change)):
+            mean += change[k] * slopes[k, i]
+            log_variance += change[k] * slopes[k, len(w) + i]
+        variance = math.exp(log_variance) + ((own_scale * own[i]) ** 2 if len(own) else 0.0)
+        kept = 1 / (1 + w[i] * variance)
+        tilted.centre[i], tilted.sd[i] = kept * (mean + b[i] * variance), math.sqrt(kept * variance)
 
 
 def interpolated(log_variances: np.ndarray, values: np.ndarray) -> Cavities:

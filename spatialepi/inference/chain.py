@@ -43,7 +43,7 @@ class Chain:
         """Return the rise in log density at the k-th of the settings, with z held."""
         state, point, z = self._spare_state, self._spare_point, self._trial
         # Rough sites will do, since r corrects them.
-        log_q, *_ = self._surrogate.condition(settings, k, state, self._work, passes=1)
+        log_q, *_ = self._surrogate.condition(settings, k, state, self._work, rough=True)
         setting = settings.parameter[k], settings.weights[k]
         z[:] = self._z
         if self._sums and math.isfinite(self._log_q + self._log_r):

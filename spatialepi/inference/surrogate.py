@@ -8,7 +8,7 @@ import numpy as np
 
 from spatialepi.gmrf import cholesky
 from spatialepi.inference import sites, system
-from spatialepi.inference.cavities import Cavities, interpolated
+from spatialepi.inference.cavities import Cavities, interpolated, place_nodes
 from spatialepi.inference.latent import Latent, Settings
 from spatialepi.inference.system import Conditional
 from spatialepi.inference.threads import parallel_map
@@ -78,15 +78,15 @@ class Surrogate:
         return self.latent.conditional(self._w, self._b)
 
     def condition(
-        self, settings: Settings, k: int, state: Conditional, work: np.ndarray, passes: int = 2
+        self, settings: Settings, k: int, state: Conditional, work: np.ndarray, rough: bool = False
     ) -> tuple[float, float, sites.Tilted]:
-        """Set a state to the k-th of the settings. Sites that follow theta are refitted in passes.
+        """Set a state to the k-th of the settings. `rough` spares work on sites that follow theta.
 
         Returns log q(theta), or minus infinity where it cannot be computed; the expected gap
         between the log-likelihood and the sites; and the sites' nodes.
         """
         latent, log_q = self.latent, settings.log_prior[k]
-        gap, tilted = self._set_sites(settings, k, state, passes)
+        gap, tilted = self._set_sites(settings, k, state, rough)
         if latent.spec.family_parameter is not None:
             log_q += total_constant(latent.rows, settings.parameter[k])
         weights, own_scale = settings.weights[k], settings.own_scale[k]
@@ -94,7 +94,7 @@ class Surrogate:
         return (log_q, gap, tilted) if abs(log_q) < _LARGEST else (-math.inf, 0.0, tilted)
 
     def _set_sites(
-        self, settings: Settings, k: int, state: Conditional, passes: int
+        self, settings: Settings, k: int, state: Conditional, rough: bool
     ) -> tuple[float, sites.Tilted]:
         """Give a state the sites for the k-th of the settings; return the gap and their nodes."""
         latent, w, b = self.latent, state.w, state.b
@@ -104,8 +104,10 @@ class Surrogate:
         if self._cavities is None:
             return match(self.tilted, _KEEP_MASSES, w, b), self.tilted
         w[:], b[:] = self._w, self._b
-        for _ in range(passes):
-            tilted = self._cavities.nodes(settings, k, latent.system.design.own, w, b)
+        change, own = self._cavities.change(settings, k), latent.system.design.own
+        for rule in [sites.ROUGH] if rough else [sites.ROUGH, sites.FINE]:
+            tilted = sites.untilted(len(w), 0.0, 1.0, rule)
+            place_nodes(self._cavities, change, own, settings.own_scale[k], w, b, tilted)
             gap = match(tilted, np.ones(len(w)), w, b)
         return gap, tilted
 
@@ -132,7 +134,7 @@ class Surrogate:
         if self._varying:
             self._w[:], self._b[:] = state.w, state.b
         mean, sd, drift = self._moments(state, work)
-        centre, old_sd, _ = self.tilted
+        centre, old_sd, *_ = self.tilted
         move = mean - centre
         if self._last_move @ (move / sd) < -0.5 * self._last_move @ self._last_move:
             self._damping = max(0.6 * self._damping, 0.2)
