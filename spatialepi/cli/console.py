@@ -12,6 +12,7 @@ from typing import Any
 import typer
 
 from spatialepi.cli import options
+from spatialepi.cli.interruption import interruptible
 from spatialepi.errors import ConvergenceWarning, DataWarning, InputError
 
 BAD_INPUT, UNCONVERGED, INTERRUPTED = 2, 3, 130
@@ -44,7 +45,7 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")  # an old code page lacks some names' letters
         try:
-            with warnings.catch_warnings():
+            with interruptible(), warnings.catch_warnings():
                 _show_as_notes()
                 command(**values)
         except InputError as error:

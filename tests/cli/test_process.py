@@ -1,8 +1,10 @@
 """The command line as a process of its own."""
 
+import ctypes
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,7 @@ import typer
 
 from spatialepi.cli import app
 from spatialepi.cli.console import with_flags
+from spatialepi.cli.interruption import interruptible
 
 
 def test_help_loads_nothing_heavy():
@@ -44,6 +47,27 @@ def test_ctrl_c_ends_a_fit_and_leaves_the_old_report(folder):
         assert process.stderr.read().splitlines()[-1] == "Interrupted."
     assert (folder / "report.html").read_text() == "old"
     assert len(list(folder.iterdir())) == 3
+
+
+@pytest.mark.parametrize("breaks", [True, False])
+def test_ctrl_c_in_a_callback_from_compiled_code_is_not_lost(breaks):
+    @ctypes.CFUNCTYPE(None)
+    def callback():
+        raise KeyboardInterrupt
+
+    def work():
+        callback()
+        if breaks:
+            raise RuntimeError("no compiled object yet")
+        for _ in range(6000):
+            time.sleep(0.01)
+
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt), interruptible():
+            work()
+    finally:
+        signal.signal(signal.SIGINT, usual)
 
 
 @pytest.mark.parametrize(
