@@ -36,4 +36,6 @@ def test_fits_graphs_and_maps_display_in_a_kernel(monkeypatch, tmp_path):
     (chart,) = shown("se.choropleth", "text/html")
     assert "<iframe" in chart
     assert "Robeson" in chart
-    assert [out for cell in cells for out in cell.outputs if out.get("name") == "stderr"] == []
+    said = [out.text for cell in cells for out in cell.outputs if out.get("name") == "stderr"]
+    first_run = "spatialepi: compiling for this machine; later runs skip this.\n"
+    assert said in ([], [first_run])
