@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 
 from spatialepi.geometry.outlines import Outlines
+from spatialepi.gmrf.ranges import ranges
 
 _FEW = 32  # segments in an area; beyond that, trying every pair is slower than a GEOS index
 _BATCH = 4096  # pairs of areas
@@ -44,7 +45,7 @@ class Unmatched:
     def lines(self, areas: np.ndarray) -> np.ndarray:
         """Return each area's segments, joined up, as one geometry."""
         distinct, position = np.unique(areas, return_inverse=True)
-        owner, segment = _ranges(self.first[distinct], self.count[distinct])
+        owner, segment = ranges(self.first[distinct], self.count[distinct])
         tail, head = self.tail[segment], self.head[segment]
         begins = np.diff(owner, prepend=-1) > 0
         begins[1:] |= tail[1:] != head[:-1]
@@ -74,7 +75,7 @@ class Unmatched:
             pair, own = self._within(owner[batch], boxes[:, other[batch]], sides)
             facing_pair, facing = self._within(other[batch], boxes[:, owner[batch]], sides)
             count = np.bincount(facing_pair, minlength=len(batch))
-            row, partner = _ranges((np.cumsum(count) - count)[pair], count[pair])
+            row, partner = ranges((np.cumsum(count) - count)[pair], count[pair])
             np.maximum.at(longest, batch[pair[row]], self._stretch(own[row], facing[partner], gap))
         return longest
 
@@ -83,7 +84,7 @@ class Unmatched:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return positions among `areas`, and those of their segments that reach their box."""
         count = self.count[areas]
-        row, segment = _ranges(self.first[areas], count)
+        row, segment = ranges(self.first[areas], count)
         sides, boxes = sides.take(segment, axis=1), boxes.repeat(count, axis=1)
         reach = np.flatnonzero(((sides[:2] <= boxes[2:]) & (sides[2:] >= boxes[:2])).all(axis=0))
         return row[reach], segment[reach]
@@ -105,9 +106,3 @@ class Unmatched:
 def _sides(tail: np.ndarray, head: np.ndarray) -> np.ndarray:
     ends = [(tail.real, head.real), (tail.imag, head.imag)]
     return np.array([extreme(*axis) for extreme in (np.minimum, np.maximum) for axis in ends])
-
-
-def _ranges(first: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Lay ranges end to end; return the range that each item is from, and the items."""
-    row = np.repeat(np.arange(len(count)), count)
-    return row, np.arange(len(row)) + (first - np.cumsum(count) + count)[row]

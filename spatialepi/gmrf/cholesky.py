@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spatialepi.gmrf.native import PLAIN, TRANSPOSED, address, at, gemm, kernel, syrk
+from spatialepi.gmrf.ranges import ranges
 from spatialepi.gmrf.symbolic import Layout
 
 # Multiplications in a supernode's update beyond which a call to BLAS pays.
@@ -49,11 +50,8 @@ def border(layout: Layout) -> Border:
     entry, supernode = entry[inside], supernode[inside]
     by_row = np.argsort(layout.rows[entry], kind="stable")
     entry, supernode = entry[by_row], supernode[by_row]
-    widths = np.diff(layout.first)[supernode]
-    ends = np.cumsum(widths)
-    columns = np.repeat(layout.first[supernode] - ends + widths, widths) + np.arange(widths.sum())
-    offsets = np.repeat(entry - layout.row_start[supernode], widths)
-    rows = np.repeat(layout.rows[entry], widths)
+    source, columns = ranges(layout.first[supernode], np.diff(layout.first)[supernode])
+    offsets, rows = (entry - layout.row_start[supernode])[source], layout.rows[entry][source]
     return Border(
         np.searchsorted(rows, np.arange(layout.size, len(layout.place) + 1)),
         columns.astype(np.uint32),

@@ -7,6 +7,7 @@ import scipy.sparse as sp
 
 from spatialepi.gmrf import cholesky
 from spatialepi.gmrf.precision import Precision, joint_pattern
+from spatialepi.gmrf.ranges import ranges
 from spatialepi.gmrf.symbolic import Analysis, Layout, positions
 from spatialepi.inference.system import Conditional, Design, Point, System
 from spatialepi.io.limits import require_memory
@@ -197,9 +198,7 @@ class Latent:
 def _design(layout: Layout, sparse: sp.csr_array, dense: np.ndarray, own: np.ndarray) -> Design:
     columns, start = layout.place[sparse.indices], sparse.indptr.astype(np.int64)
     entry = np.arange(len(columns))
-    partners = np.repeat(start[1:], np.diff(start)) - entry
-    first = np.repeat(entry, partners)
-    second = first + np.arange(len(first)) - np.repeat(np.cumsum(partners) - partners, partners)
+    first, second = ranges(entry, np.repeat(start[1:], np.diff(start)) - entry)
     unknowns = np.arange(layout.size if dense.shape[1] else 0)
     crossings = np.zeros(layout.size, np.int64)
     crossings[unknowns] = positions(layout, unknowns, unknowns.clip(sparse.shape[1]))
