@@ -76,8 +76,11 @@ def with_lost_note(data: pd.DataFrame) -> pd.DataFrame:
         return data
     for _, column in data.select_dtypes("float").items():
         values = column.to_numpy(float, na_value=np.nan)
-        for originals, note in list(_REMEMBERED) if not _are_round(values) else []:
-            if np.nanmax(values) in originals and Substitutes.of(note, values) is not None:
+        if _are_round(values):
+            continue
+        largest = np.nanmax(values)
+        for originals, note in list(_REMEMBERED):
+            if largest in originals and Substitutes.of(note, values) is not None:
                 data = data.copy(deep=False)
                 data.attrs.update(note)
                 return data
