@@ -1,7 +1,6 @@
 """What users hold and call: `Model`, `Fit`, `model` and `fit`."""
 
 import os
-import warnings
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -11,7 +10,7 @@ import pandas as pd
 
 from spatialepi.analysis import display, driver, pooling, protection, robustness
 from spatialepi.epi.substitutes import with_lost_note
-from spatialepi.errors import ConvergenceWarning, InputError
+from spatialepi.errors import ConvergenceWarning, InputError, warn
 from spatialepi.results import (
     adjusted,
     coefficients,
@@ -168,7 +167,7 @@ class Model:
         result = driver.run(Fit, self.spec, sampling, progress)
         if not result.converged:
             advice = "Raise max_draws=, simplify the model or give firmer priors."
-            warnings.warn(f"{result.verdict} {advice}", ConvergenceWarning, stacklevel=2)
+            warn(f"{result.verdict} {advice}", ConvergenceWarning)
         warn_if_too_sure(result)
         return result
 

@@ -1,7 +1,6 @@
 """Hiding small counts from a model, so that nothing made from it can give them back."""
 
 import math
-import warnings
 from dataclasses import replace
 from numbers import Integral
 
@@ -10,7 +9,7 @@ import numpy as np
 from spatialepi.epi.groups import Groups, constant_columns, group_rows
 from spatialepi.epi.substitutes import BELOW, Substitutes, carries_totals, rescaled
 from spatialepi.epi.tallies import Tally, is_small
-from spatialepi.errors import DataWarning, InputError
+from spatialepi.errors import InputError, warn
 from spatialepi.io.columns import numeric_column
 from spatialepi.spec.build import describe
 from spatialepi.spec.description import ModelSpec
@@ -122,13 +121,11 @@ def _warn_of_carried_total(spec: ModelSpec) -> None:
     outcome = spec.outcome
     total, expected = np.nansum(outcome.lower), outcome.size[outcome.observed].sum()
     if spec.measure in ("relative_risk", "ratio") and math.isclose(total, expected, abs_tol=0.05):
-        warnings.warn(
+        warn(
             "The expected counts add up to the cases, but are rounded or transformed, so they "
             "cannot be told from outside ones and were left as they are. If they came from these "
             "cases, they give away the sum of the hidden counts: give them unrounded, as "
-            "expected=, or work them out with se.expected_counts.",
-            DataWarning,
-            stacklevel=4,
+            "expected=, or work them out with se.expected_counts."
         )
 
 

@@ -1,6 +1,5 @@
 """Direct standardisation: the rate that a group would have with a standard age structure."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +10,7 @@ from spatialepi.epi.groups import Columns, Groups, group_rows
 from spatialepi.epi.options import checked_positive, checked_probability
 from spatialepi.epi.standards import Standard, age_weights
 from spatialepi.epi.tallies import read_tally
-from spatialepi.errors import DataWarning, InputError
+from spatialepi.errors import InputError, warn
 from spatialepi.io.columns import find_column
 
 
@@ -38,12 +37,10 @@ class AgeCells:
         totals, weights = self.sum(sizes), self.weights.to_numpy()
         empty = (totals == 0) & (weights > 0)
         if empty.any():
-            warnings.warn(
+            warn(
                 f"No age-adjusted rate is given for {self.groups.describe(empty.any(axis=1))}: "
                 f"an age band, such as {self.weights.index[empty.any(axis=0)][0]}, has no row or "
-                "no people there. Add the missing rows, or use wider bands.",
-                DataWarning,
-                stacklevel=4,
+                "no people there. Add the missing rows, or use wider bands."
             )
         return np.where(empty, np.nan, weights / np.where(totals > 0, totals, 1))
 

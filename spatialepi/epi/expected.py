@@ -1,7 +1,6 @@
 """Indirect standardisation: the cases that each area would have at common stratum rates."""
 
 import math
-import warnings
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from spatialepi.epi.groups import Columns, Groups, find_columns, group_rows
 from spatialepi.epi.reference import Reference, reference_rates
 from spatialepi.epi.substitutes import BELOW, Substitutes, remember, rescaled
 from spatialepi.epi.tallies import Tally, read_tally
-from spatialepi.errors import DataWarning, InputError, first_few
+from spatialepi.errors import InputError, first_few, warn
 from spatialepi.io.columns import find_column
 from spatialepi.io.ids import clean_ids
 from spatialepi.io.totals import refuse_stratum_totals
@@ -136,11 +135,9 @@ def _require_rates_per_person(rows: Tally, rates: np.ndarray) -> None:
 
 def _warn_of_unknown(totals: Tally, groups: Groups) -> None:
     if (unknown := np.isnan(totals.lower)).any():
-        warnings.warn(
+        warn(
             f"Some counts are empty for {groups.describe(unknown)}, so their totals are left "
-            "empty too. If those cells are zeros or suppressed, write 0 or a range such as 1-9.",
-            DataWarning,
-            stacklevel=3,
+            "empty too. If those cells are zeros or suppressed, write 0 or a range such as 1-9."
         )
 
 
@@ -148,12 +145,10 @@ def _warn_of_absent_zeros(rows: Tally, groups: Groups, strata: Groups) -> None:
     cells = np.unique(groups.codes * len(strata) + strata.codes)
     short = np.bincount(cells // len(strata)) < len(strata)
     if short.any() and not (rows.lower == 0).any():
-        warnings.warn(
+        warn(
             f"Some strata have no row for {groups.describe(short)}, and no row has zero cases. "
             "If rows without cases were left out, put them back: their people are missing from "
-            "the expected counts, which inflates the relative risks.",
-            DataWarning,
-            stacklevel=3,
+            "the expected counts, which inflates the relative risks."
         )
 
 

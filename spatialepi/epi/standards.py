@@ -2,7 +2,6 @@
 
 import math
 import re
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from spatialepi.epi.ages import Band, parse_bands
-from spatialepi.errors import DataWarning, InputError, first_few
+from spatialepi.errors import InputError, first_few, warn
 from spatialepi.io.cells import distinct_text
 from spatialepi.io.columns import numeric_column
 
@@ -124,11 +123,9 @@ def _regroup(labels: list[str], population: pd.Series, source: str) -> tuple[np.
         for start, stop in pairwise(edges)
     }
     if (edges[0], edges[-1]) != (min(theirs).start, max(theirs).stop):
-        warnings.warn(
+        warn(
             f"{source} covers ages {Band(edges[0], edges[-1])} only, so the rates are for those "
-            "ages and cannot be compared with rates for all ages.",
-            DataWarning,
-            stacklevel=5,
+            "ages and cannot be compared with rates for all ages."
         )
     return np.searchsorted(edges, [band.start for band in ours], "right") - 1, pd.Series(sizes)
 

@@ -1,6 +1,5 @@
 """Neighbours from boundaries."""
 
-import warnings
 from numbers import Real
 from typing import Literal
 
@@ -9,7 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 import shapely
 
-from spatialepi.errors import DataWarning, InputError, first_few
+from spatialepi.errors import InputError, first_few, warn
 from spatialepi.geometry.adjacency import Adjacency
 from spatialepi.geometry.coordinates import metres_per_unit
 from spatialepi.geometry.outlines import Outlines
@@ -92,10 +91,8 @@ def _warn_of_near_islands(
     island, _ = geometry.sindex.query(alone, "dwithin", distance=gap / scale.max())
     near = alone.index[np.bincount(island) > 1]  # each is within reach of itself
     if len(near):
-        warnings.warn(
+        warn(
             f"These areas have no neighbour, yet lie within {gap:.3g} m of another: "
             f"{first_few(near)}. If the gaps are flaws of the map, raise tolerance= in "
-            "adjacency(); graph.island_distances() measures them.",
-            DataWarning,
-            stacklevel=3,
+            "adjacency(); graph.island_distances() measures them."
         )

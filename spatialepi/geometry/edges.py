@@ -1,13 +1,12 @@
 """Neighbour matrices from lists of pairs as users give them."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from spatialepi.errors import DataWarning, InputError, first_few
+from spatialepi.errors import InputError, first_few, warn
 from spatialepi.geometry.links import name_pairs, require_weights
 from spatialepi.io.columns import numeric_column
 from spatialepi.io.edge_files import is_weight
@@ -71,11 +70,9 @@ def edge_matrix(edges: pd.DataFrame, ids: pd.Index, *, complete: bool = False) -
 def _warn_of_one_way_links(listed: sp.csr_array, ids: pd.Index) -> None:
     one_way = listed > listed.T
     if 0 < 2 * one_way.nnz < listed.nnz - listed.diagonal().sum():
-        warnings.warn(
+        warn(
             "The list of links is asymmetric: most are given both ways, but not "
-            f"{name_pairs(one_way.nonzero(), ids, '->')}. These were linked both ways too.",
-            DataWarning,
-            stacklevel=4,
+            f"{name_pairs(one_way.nonzero(), ids, '->')}. These were linked both ways too."
         )
 
 

@@ -1,6 +1,5 @@
 """Checked neighbour matrices, and their ids."""
 
-import warnings
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from spatialepi.errors import DataWarning, InputError, first_few
+from spatialepi.errors import InputError, first_few, warn
 from spatialepi.io.ids import clean_ids, match_ids
 from spatialepi.io.limits import require_areas
 
@@ -119,11 +118,7 @@ def _without_loops(matrix: sp.csr_array, ids: pd.Index) -> sp.csr_array:
     diagonal = matrix.diagonal()
     if not diagonal.any():
         return matrix
-    warnings.warn(
-        f"Links from an area to itself were dropped: {first_few(ids[diagonal > 0])}.",
-        DataWarning,
-        stacklevel=5,
-    )
+    warn(f"Links from an area to itself were dropped: {first_few(ids[diagonal > 0])}.")
     return matrix - sp.diags_array(diagonal)
 
 

@@ -1,13 +1,12 @@
 """Graphs to and from libpysal."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from spatialepi.errors import DataWarning, InputError
+from spatialepi.errors import InputError, warn
 from spatialepi.geometry.links import sparse_copy
 
 
@@ -19,11 +18,9 @@ def unpack(weights: Any) -> tuple[sp.csr_array, Any]:
     matrix = sparse_copy(weights.sparse)
     counts = np.diff(matrix.indptr)
     if (matrix != matrix.T).nnz and np.allclose(matrix.data * np.repeat(counts, counts), 1):
-        warnings.warn(
+        warn(
             "The weights are row-standardised; the binary ones behind them are used, as "
-            "conditional autoregressions need.",
-            DataWarning,
-            stacklevel=3,
+            "conditional autoregressions need."
         )
         matrix = matrix.astype(bool)
     return matrix, ids

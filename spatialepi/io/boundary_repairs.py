@@ -1,14 +1,12 @@
 """Safe repairs that leave one valid, flat polygon or multipolygon per area."""
 
-import warnings
-
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
 from shapely import GeometryType
 
-from spatialepi.errors import DataWarning, InputError, first_few
+from spatialepi.errors import InputError, first_few, warn
 
 _POLYGONAL = [GeometryType.POLYGON, GeometryType.MULTIPOLYGON]
 _OVERLAP_OF_PIECES = 0.01
@@ -52,7 +50,7 @@ def drop_empty(areas: gpd.GeoDataFrame, what: str) -> gpd.GeoDataFrame:
 
 
 def _announce(repair: str, ids: pd.Index) -> None:
-    warnings.warn(f"{repair}: {first_few(ids)}.", DataWarning, stacklevel=5)
+    warn(f"{repair}: {first_few(ids)}.")
 
 
 def _flatten(shapes: np.ndarray, ids: pd.Index, what: str) -> None:

@@ -1,13 +1,12 @@
 """Coordinate reference systems, and whether they fit the coordinates."""
 
-import warnings
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pyproj
 
-from spatialepi.errors import DataWarning, InputError
+from spatialepi.errors import InputError, warn
 
 _ASK = 'Give the true one, for example crs="EPSG:27700".'
 _DEGREES_OUTSIDE_USE = 20
@@ -48,11 +47,9 @@ def settle_crs(stated: Any, given: Any, bounds: np.ndarray, what: str) -> pyproj
         return _assume_degrees(bounds, what)
     require_fitting_crs(crs, bounds, what)
     if stated is not None and not stated.equals(crs, ignore_axis_order=True):
-        warnings.warn(
+        warn(
             f"{what} states the CRS {stated.name!r}; its coordinates are taken as {crs.name!r} "
-            "instead. To reproject them, leave out crs= and call to_crs() on the result.",
-            DataWarning,
-            stacklevel=3,
+            "instead. To reproject them, leave out crs= and call to_crs() on the result."
         )
     return crs
 
@@ -60,11 +57,9 @@ def settle_crs(stated: Any, given: Any, bounds: np.ndarray, what: str) -> pyproj
 def _assume_degrees(bounds: np.ndarray, what: str) -> pyproj.CRS | None:
     if not _could_be_degrees(bounds) or _is_schematic(bounds):
         return None
-    warnings.warn(
+    warn(
         f"{what} states no CRS. Its coordinates look like longitude and latitude and are taken "
-        "as such (EPSG:4326); give crs= if they are not.",
-        DataWarning,
-        stacklevel=4,
+        "as such (EPSG:4326); give crs= if they are not."
     )
     return pyproj.CRS.from_epsg(4326)
 

@@ -1,12 +1,11 @@
 """Area ids: text, matched to the boundaries by value and never by position."""
 
 import re
-import warnings
 
 import numpy as np
 import pandas as pd
 
-from spatialepi.errors import DataWarning, InputError, first_few
+from spatialepi.errors import InputError, first_few, warn
 from spatialepi.io.cells import distinct_text
 
 TOTAL = (
@@ -77,12 +76,10 @@ def _repair(positions: np.ndarray, text: pd.Series, known: pd.Index, column: str
     repaired = lost[found >= 0]
     positions[repaired] = unambiguous[found[found >= 0]]
     if repaired.size:
-        warnings.warn(
+        warn(
             f"Column {column!r} spells {repaired.size:,} of its ids with other leading zeros, "
             f"decimals, letter case or spacing than expected: {text.iloc[repaired[0]]!r} "
-            f"was matched to {known[positions[repaired[0]]]!r}, for example.",
-            DataWarning,
-            stacklevel=3,
+            f"was matched to {known[positions[repaired[0]]]!r}, for example."
         )
 
 

@@ -1,6 +1,5 @@
 """Finding the area that each geocoded case lies in."""
 
-import warnings
 from typing import Any
 
 import geopandas as gpd
@@ -8,7 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from spatialepi.errors import DataWarning, InputError, first_few
+from spatialepi.errors import InputError, first_few, warn
 from spatialepi.io.areas import read_areas
 from spatialepi.io.columns import numeric_column
 from spatialepi.io.crs import parse_crs
@@ -114,4 +113,4 @@ def _report_outside(rows: pd.Index, drop: bool) -> None:
             f"{problem}. Check that x is east and y north, and the coordinate system. Pass "
             "snap_km= for points just off a coast, or drop_outside=True to leave them out."
         )
-    warnings.warn(f"{problem}, and were left out.", DataWarning, stacklevel=3)
+    warn(f"{problem}, and were left out.")

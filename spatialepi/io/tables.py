@@ -2,14 +2,13 @@
 
 import csv
 import os
-import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from spatialepi.errors import DataWarning, InputError, first_few
+from spatialepi.errors import InputError, first_few, warn
 from spatialepi.io import totals, wonder
 from spatialepi.io.columns import find_column
 from spatialepi.io.counts import refuse_dated_bands
@@ -110,11 +109,9 @@ def _drop(table: pd.DataFrame, total: np.ndarray, path: Path) -> pd.DataFrame:
         raise InputError("It has no rows of data, only totals.")
     if not total.any():
         return table
-    warnings.warn(
+    warn(
         f"{path}: left out the totals in line {first_few(table.index[total])} "
-        f"({first_few(table[total].iloc[0].dropna(), 3)}), since a total is not an area.",
-        DataWarning,
-        stacklevel=4,
+        f"({first_few(table[total].iloc[0].dropna(), 3)}), since a total is not an area."
     )
     return table[~total]
 

@@ -1,12 +1,11 @@
 """Totals rows, which would count everybody twice."""
 
-import warnings
 from collections.abc import Hashable
 
 import numpy as np
 import pandas as pd
 
-from spatialepi.errors import DataWarning, InputError, first_few
+from spatialepi.errors import InputError, first_few, warn
 from spatialepi.io.cells import distinct_text
 from spatialepi.io.ids import MAYBE_TOTAL, TOTAL
 
@@ -64,7 +63,7 @@ def warn_of_stratum_totals(table: pd.DataFrame, source: str) -> None:
     """Point out totals over sexes or ages, which the analyst may want in place of the parts."""
     for _, values in table.select_dtypes(["str", "category"]).items():
         if problem := _stratum_totals(values):
-            warnings.warn(f"{source}: {problem}", DataWarning, stacklevel=3)
+            warn(f"{source}: {problem}")
 
 
 def refuse_stratum_totals(values: pd.Series) -> None:

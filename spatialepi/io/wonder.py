@@ -1,14 +1,13 @@
 """CDC WONDER exports, whose footer says what the cells and the absent rows mean."""
 
 import re
-import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from spatialepi.errors import DataWarning, InputError, first_few
+from spatialepi.errors import InputError, first_few, warn
 from spatialepi.io.columns import column_key, find_column
 from spatialepi.io.ids import clean_ids, match_ids
 
@@ -98,11 +97,9 @@ def account_for_hidden_rows(
             "stratum and population as all_rows=."
         )
     table.attrs[_MAY_HIDE] = what
-    warnings.warn(
+    warn(
         f"This CDC WONDER query leaves out any rows with {what} counts. If areas are absent, "
-        f"their counts are low, not unknown. {_EXPORT_AGAIN}.",
-        DataWarning,
-        stacklevel=3,
+        f"their counts are low, not unknown. {_EXPORT_AGAIN}."
     )
     return table
 

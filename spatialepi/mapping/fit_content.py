@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from spatialepi.errors import ConvergenceWarning, InputError, first_few
+from spatialepi.errors import ConvergenceWarning, InputError, first_few, warn
 from spatialepi.mapping import palettes
 from spatialepi.mapping.classes import Legend, graded_legend
 from spatialepi.mapping.content import MapContent, View, area_names, boundaries, position_of
@@ -36,7 +36,7 @@ def fit_content(fit: Posterior, options: MapOptions, one_view: bool) -> MapConte
         maker = _Views(Estimates(fit, areas.index, options))
         views = [getattr(maker, key) for key in keys]
     if not fit.converged:
-        warnings.warn(str(fit.verdict), ConvergenceWarning, stacklevel=4)
+        warn(str(fit.verdict), ConvergenceWarning)
     approximate = "Estimates are from a Laplace approximation." if fit.engine == "laplace" else ""
     return MapContent(
         areas=areas,

@@ -1,13 +1,12 @@
 """The map of a column of values by area."""
 
-import warnings
 from collections.abc import Hashable, Mapping
 
 import numpy as np
 import pandas as pd
 
 from spatialepi.epi.tallies import is_small
-from spatialepi.errors import DataWarning, InputError, first_few
+from spatialepi.errors import InputError, first_few, warn
 from spatialepi.io.cells import distinct_text, is_missing, to_floats
 from spatialepi.io.columns import column_key, find_column, numeric_column
 from spatialepi.io.counts import BELOW, MARKER, RANGE, parse_counts
@@ -174,12 +173,10 @@ def _private(
         hidden |= is_small(counts, options.protect) | withheld
     if (left_out := (hidden & ~np.isnan(values)).sum()) > 0:
         what = "counts" if behind is None else f"rates made from {behind!r}"
-        warnings.warn(
+        warn(
             f"Column {label!r} looks like {what}, so the map leaves out the {left_out:,} with "
             f"counts of 1 to {options.protect - 1}. If that is wrong, or the data are public, "
-            "pass protect=None.",
-            DataWarning,
-            stacklevel=6,
+            "pass protect=None."
         )
     return hidden
 

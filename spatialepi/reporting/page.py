@@ -14,7 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from spatialepi.analysis.fitting import Fit
-from spatialepi.errors import ConvergenceWarning
+from spatialepi.errors import ConvergenceWarning, warn
 from spatialepi.io.atomic import atomic_path, require_writable
 from spatialepi.mapping.markup import EmbeddedMap, embed
 from spatialepi.reporting import methods, places, trends
@@ -120,7 +120,7 @@ def report(
     made.save(path)
     print(made.privacy)
     if not made.fit.converged:
-        warnings.warn(str(made.fit.verdict), ConvergenceWarning, stacklevel=2)
+        warn(str(made.fit.verdict), ConvergenceWarning)
     return Path(path)
 
 

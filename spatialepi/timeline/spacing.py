@@ -1,11 +1,10 @@
 """Finding the even steps that a column's times lie on."""
 
-import warnings
 from typing import NamedTuple
 
 import numpy as np
 
-from spatialepi.errors import DataWarning, InputError, first_few
+from spatialepi.errors import InputError, first_few, warn
 from spatialepi.timeline.spellings import Reading
 
 MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
@@ -88,8 +87,8 @@ def _uneven_grid(dates: np.ndarray, what: str) -> Grid:
     if np.diff(weeks).all() and np.median(np.diff(weeks)) == 1:
         moved = first_few(dates[days % 7 != weekday].astype(str))
         message = f"{what} is weekly, apart from {moved}. Each is taken as the nearest week."
-        warnings.warn(message, DataWarning, stacklevel=2)
+        warn(message)
         return Grid("day", weekday + 7 * weeks[0], 7, 3.0)
     message = f"{what} has unevenly spaced dates, so its step is one day and slopes are per day."
-    warnings.warn(message, DataWarning, stacklevel=2)
+    warn(message)
     return Grid("day", days[0], 1)
