@@ -133,7 +133,7 @@ class Latent:
 
         priors = [prior.params for prior in fixed.priors.values()]
         root = np.array([1 / params.get("sigma", np.inf) for params in priors])
-        whitened = root[:, None] * np.linalg.solve(fixed.from_prior_scale, self.to_beta)
+        whitened = root[:, None] * fixed.on_prior_scale(self.to_beta)
         gap = root * (np.array([params.get("mu", 0.0) for params in priors]) - self.anchor)
         return np.ascontiguousarray(centred / spread), whitened.T @ whitened, whitened.T @ gap
 

@@ -53,7 +53,7 @@ def _like_normal(prior: Prior) -> Prior:
     """Stand in for a prior in the surrogate. It errs wide, so as to leave the data in charge."""
     if prior.name == "Normal":
         return prior
-    if "Flat" in prior.name:
+    if prior.flat:
         return Prior("Flat")
     low, middle, high = prior.distribution().ppf([0.025, 0.5, 0.975])
     return Prior("Normal", mu=middle, sigma=(high - low) / 2)
@@ -89,7 +89,7 @@ def _within_bounds(
     bounded = np.isfinite(supports).any(axis=1)
     if not bounded.any():
         return x
-    rows = np.linalg.solve(fixed.from_prior_scale, latent.to_beta)[bounded]
+    rows = fixed.on_prior_scale(latent.to_beta)[bounded]
     covariances = np.array([expansion.covariance(np.r_[np.zeros(first), row]) for row in rows])
     own = covariances[:, first:] @ rows.T
     free = latent.anchor[bounded] + rows @ x[first:]

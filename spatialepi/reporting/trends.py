@@ -12,7 +12,7 @@ from spatialepi.reporting.figures import Figures
 from spatialepi.reporting.scale import LOWER_HIGHER, Estimate, percent_change, signed
 from spatialepi.reporting.sentences import Point, capital, plural
 from spatialepi.results.counterfactuals import affected_rows, without_intervention
-from spatialepi.results.intervals import describe
+from spatialepi.results.intervals import BAND, describe
 from spatialepi.results.posterior import Posterior
 from spatialepi.spec.description import ModelSpec
 
@@ -98,7 +98,7 @@ def _line(figures: Figures, fit: Posterior, weights: sp.csr_array, label: str, s
     kept = np.intersect1d(figures.periods.known, np.flatnonzero(np.diff(weights.indptr)))
     kept = kept[np.argsort(steps[kept])]
     summary = fit.predictor.map_rates(lambda rates: describe(rates, fit.draws), weights[kept])
-    return Line(label, style, steps[kept], figures.scale.per * summary[:, [0, 3, 4]].T)
+    return Line(label, style, steps[kept], figures.scale.per * summary[:, BAND].T)
 
 
 def _observations(
