@@ -7,32 +7,41 @@ import pandas as pd
 import scipy.sparse as sp
 import shapely
 
-_BATCH = 30_000  # points; hashing makes many passes, which are quicker within the cache
+from spatialepi.geometry.vertices import hash_places, landmarks, representatives
+from spatialepi.gmrf.ranges import ranges
 
 
 @dataclass(frozen=True)
 class Outlines:
-    """The vertices of every ring, in order, with each area's inside to the left."""
+    """The rings in order, with each area's inside to the left.
+
+    Only their `landmarks` count as points, so one segment may stand for many steps of the path.
+    """
 
     n_areas: int
-    points: np.ndarray
+    path: np.ndarray  # every coordinate, as a complex number
+    position: np.ndarray  # by point, in the path
     area: np.ndarray  # by point
     vertex: np.ndarray  # by point; equal where points coincide
-    hashes: np.ndarray  # by vertex
     starts: np.ndarray  # the points from which a segment leads to the next
 
     @classmethod
     def trace(cls, shapes: np.ndarray, *, geographic: bool) -> "Outlines":
         """Take polygons apart."""
         shapes = shapely.orient_polygons(shapes)
-        points, area = shapely.get_coordinates(shapes, return_index=True)
-        batches = np.array_split(points, len(points) // _BATCH + 1)
-        vertex, hashes = pd.factorize(
-            np.concatenate([_hash_places(b, geographic) for b in batches])
-        )
-        continues = np.ones(len(points), dtype=bool)
-        continues[_ring_ends(shapes, area, vertex)] = False
-        return cls(len(shapes), points, area, vertex, hashes, np.flatnonzero(continues))
+        path = shapely.get_coordinates(shapes).view(complex).ravel()
+        representative = representatives(hash_places(path, geographic=geographic))
+        position = landmarks(representative)
+        point = np.empty(len(path), dtype=int)  # by position, at landmarks only
+        point[position] = np.arange(len(position))
+        sizes = shapely.get_num_coordinates(shapes)
+        lasts = point[np.cumsum(sizes) - 1]
+        area = np.repeat(np.arange(len(shapes)), np.diff(lasts, prepend=-1))
+        vertex = point[representative[position]]
+        several = _may_have_several_rings(area, vertex, lasts)
+        continues = np.ones(len(position), dtype=bool)
+        continues[lasts] = continues[point[_ring_ends(shapes, sizes, several)]] = False
+        return cls(len(shapes), path, position, area, vertex, np.flatnonzero(continues))
 
     def shared_vertices(self) -> sp.csr_array:
         """Return a matrix that is positive where two areas have a vertex in common."""
@@ -41,22 +50,31 @@ class Outlines:
 
     def shared_lengths(self, scale: np.ndarray) -> sp.csr_array:
         """Return the length of the segments that two areas have in common."""
-        steps = np.diff(self.points, axis=0)[self.starts] * scale
+        steps = abs(rescale(np.diff(self.path), scale))
         incidence = self._incidence(self.area[self.starts], self._segments(self.starts))
         lengths = incidence.copy()
-        lengths.data = np.hypot(*steps.T)
+        lengths.data = np.add.reduceat(steps, self.position[:-1])[self.starts]
         return lengths @ incidence.T
 
-    def open_segments(self) -> np.ndarray:
+    def open_steps(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return where each open step of the path starts, and how many each area has."""
+        starts = self._open_segments()
+        first = self.position[starts]
+        count = self.position[starts + 1] - first
+        by_area = np.bincount(self.area[starts], count, self.n_areas)
+        return ranges(first, count)[1], by_area.astype(int)
+
+    def _open_segments(self) -> np.ndarray:
         """Return the starts of segments on a coast, a gap, an overlap or a T-junction.
 
         Neighbours run along a common segment in opposite directions, so it cancels. Sums of
         hashes first rule out the vertices where all cancel, which is cheaper than pairing them.
         """
         tail, head = self.vertex[self.starts], self.vertex[self.starts + 1]
-        balance = np.zeros_like(self.hashes)
-        np.add.at(balance, tail, self.hashes[head])
-        np.subtract.at(balance, head, self.hashes[tail])
+        hashes = pd.util.hash_array(self.vertex + 1)  # zero would hash to zero
+        balance = np.zeros_like(hashes)
+        np.add.at(balance, tail, hashes[self.starts + 1])
+        np.subtract.at(balance, head, hashes[self.starts])
         uneven = balance != 0
         doubtful = np.flatnonzero(uneven[tail] & uneven[head])
         segment = self._segments(self.starts[doubtful])
@@ -66,28 +84,30 @@ class Outlines:
     def _segments(self, starts: np.ndarray) -> np.ndarray:
         """Number the segments, alike where their ends coincide."""
         tail, head = self.vertex[starts], self.vertex[starts + 1]
-        return pd.factorize(np.minimum(tail, head) * len(self.vertex) + np.maximum(tail, head))[0]
+        ends = np.minimum(tail, head) * len(self.vertex) + np.maximum(tail, head)
+        return representatives(ends.view(np.uint64))
 
     def _incidence(self, area: np.ndarray, item: np.ndarray) -> sp.csr_array:
         row_starts = np.searchsorted(area, np.arange(self.n_areas + 1))
         return sp.csr_array((np.ones(len(item)), item, row_starts))
 
 
-def _hash_places(points: np.ndarray, geographic: bool) -> np.ndarray:
-    """Return 64 bits for each point; among ten million, one false match has odds of 3 in 1e6."""
-    x, y = points[:, 0] + 0.0, points[:, 1] + 0.0  # adding zero makes -0.0 into 0.0
-    if geographic:
-        x[x == -180] = 180
-    return pd.util.hash_array(pd.util.hash_array(x) ^ y.view(np.uint64))
+def rescale(points: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """Multiply the x and y of complex points, in place."""
+    points.real *= scale[0]
+    points.imag *= scale[1]
+    return points
 
 
-def _ring_ends(shapes: np.ndarray, area: np.ndarray, vertex: np.ndarray) -> np.ndarray:
-    """Return each ring's last point, taking apart only shapes that may have several."""
-    sizes = shapely.get_num_coordinates(shapes)
-    lasts = np.cumsum(sizes) - 1
-    firsts = lasts - sizes + 1
-    visits_to_first = np.bincount(area[vertex == vertex[firsts][area]])
-    several = np.flatnonzero((vertex[firsts] != vertex[lasts]) | (visits_to_first != 2))
-    rings, owner = shapely.get_parts(shapely.boundary(shapes[several]), return_index=True)
-    skipped = firsts[several] - (np.cumsum(sizes[several]) - sizes[several])
-    return np.append(lasts, np.cumsum(shapely.get_num_coordinates(rings)) - 1 + skipped[owner])
+def _may_have_several_rings(area: np.ndarray, vertex: np.ndarray, lasts: np.ndarray) -> np.ndarray:
+    """Return all areas but those that come back to their first point just once, at their end."""
+    origin = vertex[np.append(0, lasts[:-1] + 1)]
+    visits = np.bincount(area[vertex == origin[area]])
+    return np.flatnonzero((origin != vertex[lasts]) | (visits != 2))
+
+
+def _ring_ends(shapes: np.ndarray, sizes: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """Return the position among all coordinates at which each ring of the chosen shapes ends."""
+    rings, owner = shapely.get_parts(shapely.boundary(shapes[chosen]), return_index=True)
+    skipped = np.cumsum(sizes)[chosen] - np.cumsum(sizes[chosen])
+    return np.cumsum(shapely.get_num_coordinates(rings)) - 1 + skipped[owner]

@@ -6,6 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 import shapely
 
+from spatialepi.geometry.boxes import OUTWARDS, Boxes
 from spatialepi.geometry.outlines import Outlines
 from spatialepi.geometry.unmatched import Unmatched
 from spatialepi.io.boundary_repairs import valid
@@ -14,6 +15,8 @@ from spatialepi.io.boundary_repairs import valid
 _SHORTEST_BORDER = 10
 # A GEOS buffer can fall short of its distance, so close calls are left to GEOS.
 _SURELY_WITHIN = 0.9
+_SURELY_BEYOND = 2  # tolerances, which leaves room for rounding
+_WORTH_AN_INDEX = 16  # tests against one shape
 
 type Measure = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -29,10 +32,12 @@ class Seams:
         self, shapes: np.ndarray, outlines: Outlines, scale: np.ndarray, tolerance: float
     ) -> None:
         self._shapes, self._scale, self._tolerance = shapes.copy(), scale, tolerance
-        self._tree = shapely.STRtree(shapes)
+        self._side_scale = np.tile(scale, 2)[:, None]
+        self._bounds = shapely.bounds(shapes).T
         self._unmatched = Unmatched.of(outlines, scale)
-        owners, bounds = self._unmatched.bounds(tolerance)
-        line, self._other = self._tree.query(shapely.box(*(bounds / np.tile(scale, 2)).T))
+        owners = np.flatnonzero(self._unmatched.boxes.count)
+        reach = self._rectangles(self._unmatched.pieces.extents()[:, owners], tolerance)
+        line, self._other = shapely.STRtree(shapes).query(reach)
         self._owner = owners[line]
 
     def contacts(self, settled: sp.csr_array) -> sp.csr_array:
@@ -66,11 +71,13 @@ class Seams:
     def _covered(self, settled: sp.csr_array) -> tuple[np.ndarray, np.ndarray]:
         """Return hosts and the areas drawn wholly on top, whose outlines may all be matched."""
         hosts = np.flatnonzero(np.bincount(self._other))
-        host, guest = self._tree.query(self._shapes[hosts])
-        host = hosts[host]
+        # A guest with unmatched segments is already paired with its host.
+        matched = np.flatnonzero(self._unmatched.boxes.count == 0)
+        host, guest = shapely.STRtree(self._shapes[matched]).query(self._shapes[hosts])
+        host, guest = np.append(hosts[host], self._other), np.append(matched[guest], self._owner)
         enclosed = host != guest
-        for side in (shapely.bounds(self._shapes) * [1, 1, -1, -1]).T:
-            enclosed &= side[host] <= side[guest]
+        for side in self._bounds * OUTWARDS:
+            enclosed &= side[host] >= side[guest]
         host, guest = _unsettled(settled, host[enclosed], guest[enclosed])
         covered = shapely.covers(self._repaired(host), self._repaired(guest))
         return host[covered], guest[covered]
@@ -79,10 +86,29 @@ class Seams:
         return self._unmatched.longest_alongside(owner, other, _SURELY_WITHIN * self._tolerance)
 
     def _near(self, owner: np.ndarray, other: np.ndarray) -> np.ndarray:
-        distinct, position = np.unique(other, return_inverse=True)
-        shapes = self._metres(self._shapes[distinct])
-        shapely.prepare(shapes)
-        return shapely.dwithin(shapes[position], self._unmatched.lines(owner), self._tolerance)
+        near = self._may_be_near(owner, other)
+        if near.any():
+            distinct, position = np.unique(other[near], return_inverse=True)
+            shapes, lines = self._metres(self._shapes[distinct]), self._unmatched.lines(owner[near])
+            shapely.prepare(shapes)
+            near[near] = shapely.dwithin(shapes[position], lines, self._tolerance)
+        return near
+
+    def _may_be_near(self, owner: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """Rule out most pairs with a rectangle, which GEOS tests without building an index."""
+        pieces, margin = self._unmatched.pieces, _SURELY_BEYOND * self._tolerance
+        targets = self._bounds[:, other] * self._side_scale + margin * OUTWARDS
+        pair, piece = pieces.reaching(owner, targets)
+        facing = Boxes(pieces.sides[:, piece], np.bincount(pair, minlength=len(owner)))
+        near = facing.count > 0
+        tried = near & (np.bincount(other)[other] <= _WORTH_AN_INDEX)
+        rectangles = self._rectangles(facing.extents()[:, tried], margin)
+        near[tried] = shapely.intersects(rectangles, self._shapes[other[tried]])
+        return near
+
+    def _rectangles(self, sides: np.ndarray, margin: float) -> np.ndarray:
+        """Return boxes in metres, widened by a margin, as shapes in the map's units."""
+        return shapely.box(*(sides + margin * OUTWARDS) / self._side_scale)
 
     def _straight_border(self, owner: np.ndarray, other: np.ndarray) -> np.ndarray:
         return self._without_corners(self._alongside(owner, other))

@@ -11,6 +11,7 @@ from shapely import box
 from shapely.affinity import translate
 
 import spatialepi as se
+from spatialepi.geometry.outlines import Outlines
 from tests.graphs import lattice
 from tests.maps import areas_of, cells, pairs, squares
 
@@ -177,6 +178,53 @@ def test_invalid_shapes_are_linked_and_left_as_they_are(kind):
     assert se.adjacency(areas, kind).neighbours("a0") == ["a1", "a2"]
     assert not areas.is_valid.iloc[0]
     assert not shapely.is_prepared(areas.geometry.to_numpy()).any()
+
+
+def detailed(shapes):
+    return shapely.transform(shapely.segmentize(shapes, 50), np.round)
+
+
+def test_detailed_borders_that_cross_at_one_vertex():
+    upright = [box(-4000, -4000, 0, 4000), box(0, -4000, 4000, 4000)]
+    level = [box(-1000, -1000, 1000, 0), box(-1000, 0, 1000, 1000)]
+    shapes = shapely.segmentize([*upright, *level], [100, 100, 40, 40])
+    shapes[2:] = shapely.transform(shapes[2:], lambda p: p + (p != 0) * 7)  # off the other's grid
+    outlines = Outlines.trace(shapely.transform(shapes, np.round), geographic=False)
+    assert (outlines.shared_vertices().toarray() > 0).all()
+
+
+@given(st.integers(0, 10**6))
+def test_detailed_rings_share_the_same_whatever_their_start_and_direction(seed):
+    rng = np.random.default_rng(seed)
+
+    def redrawn(ring):
+        points = np.roll(shapely.get_coordinates(ring)[:-1], rng.integers(99), axis=0)
+        return points[:: rng.choice([-1, 1])]
+
+    def scattered_area(tiles):
+        parts = shapely.get_parts(detailed(shapely.union_all(tiles)))
+        return shapely.MultiPolygon(
+            [(redrawn(part.exterior), [redrawn(hole) for hole in part.interiors]) for part in parts]
+        )
+
+    tiles, label = np.array(squares(5, 5)), rng.integers(rng.integers(2, 9), size=25)
+    groups = [tiles[label == k] for k in np.unique(label)]
+    shapes = np.array([scattered_area(group) for group in [*groups, rng.choice(tiles, 3)]])
+    common = shapely.intersection(shapely.boundary(shapes)[:, None], shapely.boundary(shapes))
+    outlines, apart = Outlines.trace(shapes, geographic=False), ~np.eye(len(shapes), dtype=bool)
+    assert ((outlines.shared_vertices().toarray() > 0) == ~shapely.is_empty(common)).all()
+    lengths = outlines.shared_lengths(np.ones(2)).toarray()
+    assert lengths[apart] == pytest.approx(shapely.length(common)[apart])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_many_islets_in_and_beside_a_detailed_bay(kind):
+    bay = detailed(box(0, 0, 9000, 9000) - box(1000, 0, 8000, 8000))
+    heights, gaps = np.arange(40) * 190, np.tile([0.5, 90], 20)
+    islets = box(1000 + gaps, heights, 1500, heights + 100)
+    with warnings.catch_warnings(action="ignore", category=se.DataWarning):
+        graph = se.adjacency(areas_of([bay, *islets]), kind, tolerance=1)
+    assert list(graph.n_neighbours) == [20, *(gaps < 1)]
 
 
 @given(st.integers(0, 10**6))
