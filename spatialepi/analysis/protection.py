@@ -7,13 +7,21 @@ from numbers import Integral
 import numpy as np
 
 from spatialepi.epi.groups import Groups, constant_columns, group_rows
-from spatialepi.epi.substitutes import BELOW, Substitutes, carries_totals, rescaled
+from spatialepi.epi.substitutes import BELOW, Substitutes
 from spatialepi.epi.tallies import Tally, is_small
+from spatialepi.epi.totals import carried_totals, traceless_shares, without_totals
 from spatialepi.errors import InputError, warn
 from spatialepi.io.columns import numeric_column
 from spatialepi.spec.build import describe
 from spatialepi.spec.description import ModelSpec
 from spatialepi.spec.statement import Statement
+
+_ROUNDED = (
+    "Column {column!r} is rounded, and may have been made to add up to the cases, so it was "
+    "rescaled to hide their total. If it comes from outside rates, this has moved the overall "
+    "ratio by up to a standard error, or {below} cases. If not, its rounding can still "
+    "betray the total, unless the table has the population too. Give it unrounded if you can."
+)
 
 
 def small_cells(spec: ModelSpec, below: int) -> np.ndarray:
@@ -48,8 +56,8 @@ def protected_statement(spec: ModelSpec, below: int) -> Statement | None:
     widened = ((rows.lower < outcome.lower) | (possible > outcome.upper)).any()
     substitutes = {
         column: values
-        for column, expected in _exposures(spec).items()
-        if (values := _substitutes(spec, rows._replace(exposure=expected), below)) is not None
+        for column in _exposures(spec)
+        if (values := _substitutes(spec, column, rows, below)) is not None
     }
     if not widened and not substitutes:
         return None
@@ -101,18 +109,30 @@ def _exposures(spec: ModelSpec) -> dict[str, np.ndarray]:
     return {name: values for name, values in columns.items() if not (values < 0).any()}
 
 
-def _substitutes(spec: ModelSpec, rows: Tally, below: int) -> np.ndarray | None:
+def _substitutes(spec: ModelSpec, column: str, rows: Tally, below: int) -> np.ndarray | None:
     """Return what replaces an exposure, or None if nothing need. `rows` has only the ranges."""
-    note, values = Substitutes.of(spec.statement.data.attrs, rows.exposure), rows.exposure
+    values = numeric_column(spec.data, column)
+    note, rows = Substitutes.of(spec.statement.data.attrs, values), rows._replace(exposure=values)
     if note is not None:
-        if np.array_equal(note.values, values, equal_nan=True):
+        if np.array_equal(note.values, note.originals, equal_nan=True):
             return None
         values = note.values
         if below <= BELOW:
             return values
-    for by in (spec.time, None):
-        if carries_totals(rows, groups := group_rows(spec.data, by)):
-            return rescaled(rows._replace(exposure=values), groups)
+    # A population or a logged offset that matches by chance must not be taken for expected counts.
+    is_size = np.allclose(np.nan_to_num(rows.exposure), spec.outcome.size)
+    expected = is_size and spec.measure != "rate"
+    numbers = spec.data.drop(columns=[column, spec.outcome.column]).select_dtypes("number")
+    for by in dict.fromkeys((spec.time, None)):
+        carried = carried_totals(rows, group_rows(spec.data, by))
+        if carried is None or (carried.doubtful and not expected):
+            continue
+        others = (x.to_numpy(float, na_value=np.nan) for _, x in numbers.items())
+        shares = traceless_shares(rows._replace(exposure=values), carried, others)
+        if (safe := without_totals(rows._replace(exposure=shares), carried, below)) is not None:
+            if carried.doubtful:
+                warn(_ROUNDED.format(column=column, below=below))
+            return safe
     return note and values
 
 
@@ -120,12 +140,11 @@ def _warn_of_carried_total(spec: ModelSpec) -> None:
     """Only the analyst sees a warning, so it alone may depend on the hidden counts."""
     outcome = spec.outcome
     total, expected = np.nansum(outcome.lower), outcome.size[outcome.observed].sum()
-    if spec.measure in ("relative_risk", "ratio") and math.isclose(total, expected, abs_tol=0.05):
+    if spec.measure == "ratio" and math.isclose(total, expected, abs_tol=0.05):
         warn(
-            "The expected counts add up to the cases, but are rounded or transformed, so they "
-            "cannot be told from outside ones and were left as they are. If they came from these "
-            "cases, they give away the sum of the hidden counts: give them unrounded, as "
-            "expected=, or work them out with se.expected_counts."
+            "The expected counts add up to the cases, but are logged or otherwise transformed, so "
+            "they were left as they are. If they came from these cases, they give away the sum of "
+            "the hidden counts: give them as expected=, or work them out with se.expected_counts."
         )
 
 

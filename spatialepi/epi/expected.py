@@ -8,8 +8,9 @@ import pandas as pd
 from spatialepi.epi.censored import stratum_rates
 from spatialepi.epi.groups import Columns, Groups, find_columns, group_rows
 from spatialepi.epi.reference import Reference, reference_rates
-from spatialepi.epi.substitutes import BELOW, Substitutes, remember, rescaled
+from spatialepi.epi.substitutes import BELOW, Substitutes, remember
 from spatialepi.epi.tallies import Tally, read_tally
+from spatialepi.epi.totals import rescaled
 from spatialepi.errors import InputError, first_few, warn
 from spatialepi.io.columns import find_column
 from spatialepi.io.ids import clean_ids

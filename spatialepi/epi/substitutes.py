@@ -1,7 +1,7 @@
 """Substitutes for expected counts that would give hidden counts away.
 
 Expected counts from a table's own rates add up to its cases, so whoever knows them can subtract
-the counts that are shown. Nothing here looks at more of a hidden count than its range.
+the counts that are shown. The substitutes travel with the table, as a note.
 """
 
 import base64
@@ -12,9 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from spatialepi.epi.censored import stratum_rates
-from spatialepi.epi.groups import Groups
-from spatialepi.epi.tallies import Tally
+from spatialepi.epi.rounding import rounding_units
 
 #: The key in a table's ``attrs``. Its value is text, which pandas neither copies nor fails to save.
 NOTE = "spatialepi.expected"
@@ -44,23 +42,31 @@ class Substitutes(NamedTuple):
     def of(cls, attrs: Mapping, column: np.ndarray) -> Self | None:
         """Match a table's note to a column; None if it has none, or it is about other numbers.
 
-        Values are the key, so rows may have been sorted or dropped and columns renamed.
+        Values are the key, so rows may have been sorted or dropped and columns renamed. Values
+        that have been rounded are known only in their own order.
         """
         if NOTE not in attrs:
             return None
         originals, values = np.frombuffer(base64.b64decode(attrs[NOTE][1:]), "<f8").reshape(2, -1)
-        given = ~np.isnan(column)
+        in_use, given = attrs[NOTE][0] == "1", ~np.isnan(column)
         order = np.argsort(originals, kind="stable")
         first, end = (originals[order].searchsorted(column[given], s) for s in ("left", "right"))
         if not given.any() or (first == end).any():
-            return None
+            return cls(originals, values, in_use) if _rounds_to(originals, column) else None
         repeat = pd.Series(first).groupby(first).cumcount().to_numpy()  # equal values keep order
         matched = column.copy()
         matched[given] = values[order[np.minimum(first + repeat, end - 1)]]
-        return cls(column, matched, attrs[NOTE][0] == "1")
+        return cls(column, matched, in_use)
+
+
+def _rounds_to(originals: np.ndarray, column: np.ndarray) -> bool:
+    if len(originals) != len(column) or not (column > 0).any():
+        return False
+    return bool((abs(originals - column) <= 0.501 * rounding_units(column)).all())
 
 
 # A merge drops ``attrs``, so the latest notes are also kept here, with the values they are about.
+# The merged table cannot stand in: it has no strata, and less any row it adds up to no total.
 _REMEMBERED: deque[tuple[pd.Index, dict[str, str]]] = deque(maxlen=100)
 
 
@@ -89,26 +95,3 @@ def with_lost_note(data: pd.DataFrame) -> pd.DataFrame:
 
 def _are_round(values: np.ndarray) -> bool:
     return np.allclose(values.round(6), values, rtol=1e-12, atol=0, equal_nan=True)
-
-
-def carries_totals(rows: Tally, groups: Groups) -> bool:
-    """Tell whether the exposure adds up, in every group, to a total that the ranges allow.
-
-    Numbers of many digits do not add up to a whole one by chance, as rounded ones may.
-    """
-    expected = np.nan_to_num(rows.exposure)
-    if _are_round(expected):
-        return False
-    least, most = (groups.sum(np.nan_to_num(counts)) for counts in (rows.lower, rows.upper))
-    # An overall rate may have been worked out with or without the people whose count is empty.
-    totals = groups.sum(expected), groups.sum(expected * ~np.isnan(rows.lower))
-    return any(np.allclose(x, x.round().clip(least, most), rtol=1e-12, atol=1e-6) for x in totals)
-
-
-def rescaled(rows: Tally, groups: Groups) -> np.ndarray:
-    """Scale the exposure to each group's likeliest total, leaving no trace of its old one."""
-    expected = np.nan_to_num(rows.exposure)
-    shares = expected / groups.sum(expected).clip(1e-300)[groups.codes]
-    shares = shares.astype(np.float32).astype(float)  # the last digits depend on the old total
-    totals = stratum_rates(rows._replace(exposure=shares), groups)
-    return np.where(np.isnan(rows.exposure), np.nan, shares * totals[groups.codes])

@@ -13,7 +13,9 @@ from spatialepi.errors import DataWarning
 from spatialepi.spec.build import describe
 from tests.small_counts import by_hand, expected, strata
 
-pytestmark = pytest.mark.filterwarnings("error::spatialepi.errors.DataWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "error::spatialepi.errors.DataWarning", "ignore:Column 'expected' is rounded"
+)
 
 
 def protected(table, below=10, formula="cases ~ 1", **options):
@@ -24,6 +26,11 @@ def protected(table, below=10, formula="cases ~ 1", **options):
 
 def through_csv(table):
     return pd.read_csv(io.StringIO(table.to_csv(index=False)))
+
+
+def in_another_process(table):
+    substitutes._REMEMBERED.clear()
+    return through_csv(table)
 
 
 def with_ranges(table):
@@ -45,6 +52,7 @@ WAYS = {
     "ranges written in": lambda table: with_ranges(expected(table)),
     "its own reference": lambda table: expected(table, strata=None, reference=table),
     "a file": lambda table: through_csv(expected(table, strata=None)),
+    "rounded": lambda table: expected(table).round(1),
     "by hand": by_hand,
     "by hand for each period": lambda table: by_hand(table, ["year"]),
 }
@@ -75,8 +83,7 @@ def test_other_thresholds_and_offsets_tell_nothing(make, options):
 def test_in_another_process_or_above_ten_the_total_is_the_likeliest(lost, count, below):
     table = expected(strata(count))
     if lost:
-        table = through_csv(table)
-        substitutes._REMEMBERED.clear()
+        table = in_another_process(table)
     outcome = protected(table, below).outcome
 
     def misfit(total):
@@ -94,7 +101,8 @@ def test_outside_expected_counts_are_left_alone():
     tables = [
         expected(table, reference={"young": 0.00312345, "old": 0.0098765}),
         expected(table, reference={"young": 0.003, "old": 0.01}),
-        own.assign(expected=total / 20),
+        own.assign(expected=own["expected"].round(1) + 1),
+        expected(table, reference={"young": 0.00312345, "old": total / 40_000 - 0.003}).round(1),
         own.assign(expected=np.sqrt(np.arange(20) + 2)),
     ]
     rate = total / strata(3)["population"].sum()
@@ -105,9 +113,79 @@ def test_outside_expected_counts_are_left_alone():
         assert not uses_substitutes(spec)
 
 
-def test_rounded_expected_counts_that_add_up_are_warned_of():
-    with pytest.warns(DataWarning, match="give them unrounded"):
-        protected(expected(strata(3)).round(3))
+ROUNDINGS = {
+    **{f"{n} decimals": lambda x, n=n: x.round(n) for n in (0, 1, 2, 4, 6)},
+    **{f"{n} digits": lambda x, n=n: x.map(lambda v: float(f"{v:.{n}g}")) for n in (3, 6, 9)},
+    "single precision": lambda x: x.astype(np.float32),
+}
+
+
+@pytest.mark.parametrize("by", [[], ["year"]])
+@pytest.mark.parametrize("rounding", ROUNDINGS)
+def test_rounded_expected_counts_tell_nothing_beside_their_population(rounding, by):
+    tables = [by_hand(strata(count), by) for count in (3, 7)]
+    three, seven = (
+        protected(t.assign(expected=ROUNDINGS[rounding](t["expected"]))) for t in tables
+    )
+    np.testing.assert_array_equal(three.outcome.size, seven.outcome.size)
+    np.testing.assert_allclose(three.outcome.size, protected(tables[0]).outcome.size)
+    assert uses_substitutes(three)
+
+
+@pytest.mark.parametrize("decimals", [1, 2, 4])
+def test_rounded_expected_counts_alone_lose_their_total(decimals):
+    tables = [by_hand(strata(n)).drop(columns="population").round(decimals) for n in (1, 9)]
+    with pytest.warns(DataWarning, match="rescaled to hide their total"):
+        one, nine = (protected(table).outcome.size.sum() for table in tables)
+    assert one == pytest.approx(nine, abs=0.1)
+
+
+@pytest.mark.parametrize("ratio", [0.5, 0.8, 0.9, 1.0, 1.1, 1.25, 2])
+def test_outside_counts_that_match_by_chance_move_little_whatever_is_hidden(ratio):
+    rng = np.random.default_rng(0)
+    outside = rng.uniform(1, 6, 200).round(1)
+    table = pd.DataFrame({"cases": rng.poisson(ratio * outside), "expected": outside})
+    size = protected(table).outcome.size
+    assert abs(size.sum() - outside.sum()) < table["cases"].sum() ** 0.5
+    assert np.ptp(np.log(size / outside)) <= 0.02  # each within 1% of a common factor
+    other = table.assign(cases=table["cases"].mask(table["cases"].between(1, 9), 7))
+    np.testing.assert_array_equal(protected(other).outcome.size, size)
+
+
+def test_rounded_outside_counts_keep_their_trend():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"year": np.repeat(range(8), 60), "expected": rng.uniform(2, 4, 480)})
+    table = table.round(1).assign(cases=rng.poisson(table["expected"] * (0.8 + table["year"] / 20)))
+    moved = (protected(table).outcome.size / table["expected"]).groupby(table["year"]).mean()
+    assert np.ptp(moved) < 0.005
+
+
+def test_a_population_that_matches_by_chance_is_left_alone():
+    table = by_hand(strata(3)).round(1).rename(columns={"expected": "thousands"})
+    spec = protected(table, expected=None, population="thousands")
+    np.testing.assert_array_equal(spec.outcome.size, table["thousands"])
+
+
+def test_shares_from_a_file_do_not_single_out_the_hidden_count():
+    """A reader who knows the populations can try each total of the strata, and compare."""
+    rows = strata(3)
+    rows.loc[5, "cases"] = 20  # leaves one count hidden
+
+    def sizes(young, old):
+        table = rows.copy()
+        table.loc[0, "cases"] += young + old
+        table.loc[[8, 9], "cases"] += -old, old
+        return protected(in_another_process(expected(table))).outcome.size
+
+    published = sizes(0, 0)
+    for change in (-2, 2, 4):
+        assert any(np.array_equal(sizes(change - old, old), published) for old in range(-3, 5))
+
+
+def test_logged_expected_counts_that_add_up_are_warned_of():
+    table = by_hand(strata(3))
+    with pytest.warns(DataWarning, match="logged"):
+        protected(table.assign(x=np.log(table["expected"])), formula="cases ~ offset(x)")
 
 
 def test_an_atlas_hands_each_outcome_its_own_substitutes():

@@ -86,14 +86,15 @@ def test_no_person_is_listed():
     assert len(together.estimates_table()) == 1
 
 
-@pytest.mark.parametrize("way", ["recomputed", "by year", "stale", "by hand"])
+@pytest.mark.parametrize("way", ["recomputed", "by year", "stale", "by hand", "rounded"])
+@pytest.mark.filterwarnings("ignore:Column 'expected' is rounded")
 def test_expected_counts_do_not_carry_a_small_count_into_the_report(way, tmp_path):
     def page(count):
         if way == "stale":
             table = expected(strata(3))
             table.loc[0, "cases"] = count
-        elif way == "by hand":
-            table = by_hand(strata(count))
+        elif way in ("by hand", "rounded"):
+            table = by_hand(strata(count)).round(2 if way == "rounded" else 15)
         else:
             table = expected(strata(count), by="year" if way == "by year" else None)
         fit = fitted("cases ~ bym2(id)", table, areas=AREAS, expected="expected")
