@@ -2,8 +2,10 @@
 
 from spatialepi.errors import warn
 from spatialepi.gmrf.mesh import Mesh
-from spatialepi.results.checks.checklist import check
+from spatialepi.results.checks.discrepancies import discrepancies
+from spatialepi.results.checks.misfits import misfits
 from spatialepi.results.checks.period_residuals import autocorrelations, period_residuals
+from spatialepi.results.checks.whereabouts import whereabouts
 from spatialepi.results.posterior import Posterior
 from spatialepi.spec.interruption import interruptions
 
@@ -35,8 +37,8 @@ def _too_smooth(fit: Posterior) -> bool:
     if not meshed or spec.row_block is not None or spec.family.parameter is not None:
         return False
     return any(
-        finding.name == "dispersion" and finding.value > finding.expected
-        for finding in check(fit).problems
+        finding.name == "dispersion" and not finding.passed and finding.value > finding.expected
+        for finding in misfits(spec, whereabouts(spec), discrepancies(fit))
     )
 
 
