@@ -87,6 +87,7 @@ class Fit(Posterior):
 
         Smoothed rates can be solved back into the counts that made them, so publish results from
         this fit. It is the fit itself where there are no such counts, or the outcome is no count.
+        A binomial count that leaves so few without the outcome becomes a range too.
         Expected counts that were worked out from the same counts are estimated from the ranges.
         """
         return self if self.spec.family.outcome == "binary" else self.publishable(below)
@@ -99,7 +100,8 @@ class Fit(Posterior):
         Raises
         ------
         InputError
-            If it has such totals, and its covariates tell the people within them apart.
+            If an area, a period or a covariate's level has such a total, and the covariates tell
+            the people within it apart.
         """
         if below not in self._protected:
             statement = protection.publishable_statement(self.spec, below)

@@ -1,10 +1,12 @@
 """Hiding small counts from a model, so that nothing made from it can give them back."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from numbers import Integral
 
 import numpy as np
+import pandas as pd
 
 from spatialepi.epi.groups import Groups, constant_columns, group_rows
 from spatialepi.epi.substitutes import BELOW, Substitutes
@@ -25,9 +27,9 @@ _ROUNDED = (
 
 
 def small_cells(spec: ModelSpec, below: int) -> np.ndarray:
-    """Mark the rows whose count is, or may be, from 1 to ``below - 1``."""
+    """Mark the rows whose count, or number of trials without it, may be from 1 to ``below - 1``."""
     _check_threshold(below)
-    return _tally(spec).small(below) & (spec.family.outcome == "count")
+    return _small(spec, _tally(spec), below) & (spec.family.outcome == "count")
 
 
 def hidden_totals(spec: ModelSpec, groups: Groups, below: int | None) -> np.ndarray:
@@ -40,7 +42,7 @@ def hidden_totals(spec: ModelSpec, groups: Groups, below: int | None) -> np.ndar
     hidden = groups.sum(outcome.censored & seen) > 0
     totals, sizes = groups.sum(np.where(seen, outcome.lower, 0)), groups.sum(seen * outcome.size)
     if family.outcome == "count":
-        hidden |= groups.sum(is_small(outcome.lower, below)) > 0
+        hidden |= groups.sum(_small(spec, _tally(spec), below or 0) & ~outcome.censored) > 0
     if family.link == "logit":
         hidden |= is_small(totals, below) | is_small(sizes - totals, below)
     return hidden
@@ -51,8 +53,9 @@ def protected_statement(spec: ModelSpec, below: int) -> Statement | None:
     if not small_cells(spec, below).any():
         return None
     outcome, data = spec.outcome, spec.statement.data
-    rows = _tally(spec).hiding(below)
-    possible = np.minimum(rows.upper, outcome.size) if spec.family.link == "logit" else rows.upper
+    rows, of_trials = _tally(spec), spec.family.link == "logit"
+    rows = rows.hiding_either_way(below) if of_trials else rows.hiding(below)
+    possible = np.minimum(rows.upper, outcome.size) if of_trials else rows.upper
     widened = ((rows.lower < outcome.lower) | (possible > outcome.upper)).any()
     substitutes = {
         column: values
@@ -93,6 +96,10 @@ def _check_threshold(below: int) -> None:
 
 def _tally(spec: ModelSpec) -> Tally:
     return Tally(spec.outcome.lower, spec.outcome.upper, spec.outcome.size)
+
+
+def _small(spec: ModelSpec, rows: Tally, below: int) -> np.ndarray:
+    return rows.small_either_way(below) if spec.family.link == "logit" else rows.small(below)
 
 
 def _offset_columns(spec: ModelSpec) -> list[str]:
@@ -157,11 +164,12 @@ def _added_up(spec: ModelSpec, below: int) -> Statement | None:
     places, alike = group_rows(people, spec.keys), group_rows(people, used, allow_empty=True)
     cells = rows.pooled(alike)
     if len(alike) > len(places):
-        if rows.pooled(places).small(below).any():
-            raise InputError(_cannot_add_up(spec, below))
-        if is_small(cells.exposure, below).any():
-            return None  # a range hides little in a cell of few people, and no total is small
-    if not cells.small(below).any():
+        _refuse_small(spec, rows.pooled(places), " and ".join(spec.keys), below)
+        if is_small(cells.exposure, below).any():  # a range hides little in a cell of few people
+            for term, levels in _levels(spec):
+                _refuse_small(spec, rows.pooled(levels), f"level of {term}", below)
+            return None
+    if not cells.small_either_way(below).any():
         return None
     kept = people[constant_columns(people, alike)].drop(columns=outcome.column, errors="ignore")
     table = kept.iloc[np.unique(alike.codes, return_index=True)[1]]
@@ -174,12 +182,26 @@ def _added_up(spec: ModelSpec, below: int) -> Statement | None:
     return replace(spec.statement, data=table, family="binomial", trials=trials, suppressed=None)
 
 
-def _cannot_add_up(spec: ModelSpec, below: int) -> str:
-    place = " and ".join(spec.keys)
-    return (
-        f"Column {spec.outcome.column!r} adds up to a count from 1 to {below - 1}"
-        f"{f' for some {place}' * bool(place)}, which the estimates would give away. It cannot be "
-        "hidden while the model tells those people apart. Leave out the covariates that differ "
-        "between them, or add the rows up and fit the binomial family with trials=. For data "
-        "that are already public, give protect=None (--public-data)."
-    )
+def _levels(spec: ModelSpec) -> Iterator[tuple[str, Groups]]:
+    """Group the rows by each term that gives every group a coefficient, and so tells its total."""
+    fixed = spec.coefficients
+    design = pd.DataFrame(fixed.design, columns=fixed.names)
+    terms = {s.group: s.names for s in fixed.sources if s.group and s.role == "covariate"}
+    for term in terms:
+        # An interaction's columns tell its cells apart only with those of its main effects.
+        parts = (part for part in terms if set(part.split(":")) <= set(term.split(":")))
+        columns = design[[name for part in parts for name in terms[part] if name in design]]
+        levels = group_rows(columns, columns.columns, allow_empty=True)
+        if len(levels) <= columns.shape[1] + 1:
+            yield term, levels
+
+
+def _refuse_small(spec: ModelSpec, totals: Tally, place: str, below: int) -> None:
+    if totals.small_either_way(below).any():
+        raise InputError(
+            f"The people with {spec.outcome.column!r}, or those without, number from 1 to "
+            f"{below - 1}{f' for some {place}' * bool(place)}, which the estimates would give "
+            "away. That cannot be hidden while the model tells those people apart. Merge small "
+            "groups, leave out the covariates that differ within them, or add the rows up and fit "
+            "the binomial family with trials=. For data that are already public, give protect=None."
+        )

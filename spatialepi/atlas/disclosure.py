@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from spatialepi.atlas.outcomes import Outcome
+from spatialepi.epi.tallies import is_small
 from spatialepi.errors import InputError
 from spatialepi.io.cells import distinct_text, is_missing, to_floats
+from spatialepi.io.columns import numeric_column
 from spatialepi.spec.description import ModelSpec
 
 #: Fewer cells than this could add up by chance.
@@ -31,7 +33,7 @@ def refuse_revealing_totals(outcomes: list[Outcome], example: ModelSpec, below: 
                     f"The outcome {outcomes[members[total]].title!r} is the sum of the others in "
                     f"column {column!r}, so its report would give away their hidden counts by "
                     "subtraction. Keep either the totals or the parts. For data that are already "
-                    "public, give protect=None (--public-data)."
+                    "public, give protect=None."
                 )
 
 
@@ -40,8 +42,10 @@ def _counts(outcome: Outcome, example: ModelSpec, below: int) -> pd.DataFrame:
     rows = outcome.rows
     codes, text = distinct_text(rows[example.outcome.column])
     counts = to_floats(text)
-    hidden = np.where(np.isnan(counts), ~is_missing(text), (counts >= 1) & (counts < below))
-    cells = pd.DataFrame({"count": counts[codes], "hidden": hidden[codes]})
+    hidden = np.where(np.isnan(counts), ~is_missing(text), is_small(counts, below))[codes]
+    if example.statement.trials is not None:
+        hidden |= is_small(numeric_column(rows, example.statement.trials) - counts[codes], below)
+    cells = pd.DataFrame({"count": counts[codes], "hidden": hidden})
     return cells.groupby([rows[key].astype("str") for key in example.keys]).sum(skipna=False)
 
 

@@ -24,7 +24,9 @@ _FLAGS = {field.name: field.name.replace("_", "-") for g in _GROUPS for field in
         for name in ("family", "period", "season", "reference", "strata", "by", "fits", "client")
     },
     "graph": "neighbours",
+    "protect": "protect",
 }
+_SWITCHES = {"protect=None": "--public-data"}
 # Text in quotes is the user's own, and a call is part of a formula: both are left as they are.
 _KEYWORD = re.compile(
     rf"(?<!\w)'[^']*'|\w+\([^()]*\)|\b({'|'.join(_FLAGS)})=(\(\w+, \w+\)|None|(?=[\w'\"]))?"
@@ -65,9 +67,9 @@ def with_flags(message: str) -> str:
         if found[1] is None:
             return found[0]
         value = "" if found[2] is None else " " + found[2].strip("()").replace(", ", "-").lower()
-        return f"--{_FLAGS[found[1]]}{value}"
+        return _SWITCHES.get(found[0], f"--{_FLAGS[found[1]]}{value}")
 
-    return _KEYWORD.sub(flag, message.replace("protect=None (--public-data)", "--public-data"))
+    return _KEYWORD.sub(flag, message)
 
 
 def _show_as_notes() -> None:

@@ -48,6 +48,23 @@ class Tally(NamedTuple):
         upper = np.where(small, np.maximum(self.upper, below - 1), self.upper)
         return Tally(lower, upper, self.exposure)
 
+    def small_either_way(self, below: int) -> np.ndarray:
+        """Mark the counts out of trials that may be small, or leave a small number without."""
+        return self.small(below) | self._nearly_all(below)
+
+    def hiding_either_way(self, below: int) -> "Tally":
+        """Widen each of those. Ranges that overlap are joined, or the choice of one would tell."""
+        rows = self.hiding(below)
+        near, trials = rows._nearly_all(below), self.exposure
+        lower = np.where(near, np.minimum(rows.lower, (trials - below + 1).clip(1)), rows.lower)
+        upper = np.where(near, np.maximum(rows.upper, trials - 1), rows.upper)
+        return Tally(lower, upper, trials).hiding(below)
+
+    def _nearly_all(self, below: int) -> np.ndarray:
+        # A zero is shown, however few the trials.
+        without = Tally(self.exposure - self.upper, self.exposure - self.lower, self.exposure)
+        return without.small(below) & (self.upper > 0)
+
 
 def is_small(counts: np.ndarray, below: int | None) -> np.ndarray:
     """Mark the exact counts from 1 to ``below - 1``; none if `below` is None."""

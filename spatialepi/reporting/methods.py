@@ -35,6 +35,8 @@ def privacy_notice(spec: ModelSpec, protect: int | None) -> str:
         )
     if not (cells := int(small_cells(spec, protect).sum())):
         return f"Small counts are protected, but none needed hiding: 0 cells were from {small}."
+    if spec.family.link == "logit":
+        small += ", with or without the outcome,"
     expected = " Expected counts were estimated from those ranges, to hide the true total too."
     return (
         f"Small counts are protected: {plural(cells, 'cell')} with a count from {small} entered "

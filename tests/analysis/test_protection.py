@@ -6,7 +6,11 @@ import pytest
 from scipy import optimize, stats
 
 import spatialepi as se
-from spatialepi.analysis.protection import protected_statement, uses_substitutes
+from spatialepi.analysis.protection import (
+    protected_statement,
+    publishable_statement,
+    uses_substitutes,
+)
 from spatialepi.atlas.outcomes import split
 from spatialepi.epi import substitutes
 from spatialepi.errors import DataWarning
@@ -206,3 +210,39 @@ def test_periods_with_equal_expected_counts_keep_their_own_substitutes():
 
     assert table(3)["expected"].nunique() == 3
     np.testing.assert_array_equal(*(protected(table(n)).outcome.size for n in (3, 7)))
+
+
+@pytest.mark.parametrize("trials", [5, 10, 11, 15, 18, 19, 100])
+def test_a_range_out_of_trials_is_shared_by_every_count_in_it(trials):
+    counts = np.arange(trials + 1)
+    table = pd.DataFrame({"cases": counts, "n": trials})
+    spec = protected(table, expected=None, family="binomial", trials="n")
+    lower, upper = spec.outcome.lower, spec.outcome.upper
+    shown = (counts == 0) | ((counts >= 10) & ~np.isin(trials - counts, range(1, 10)))
+    np.testing.assert_array_equal(lower == upper, shown)
+    for low, high in zip(lower, upper, strict=True):
+        np.testing.assert_array_equal(counts[lower == low], np.arange(low, high + 1))
+    assert protected_statement(spec, 10) is None
+
+
+def people(rare_cases):
+    """Everyone's age differs. Of 400 people, the first 30 are a group, and 200 are women."""
+    row = np.arange(400)
+    ill = np.where(row < 30, row < rare_cases, row % 3 == 0)
+    table = pd.DataFrame({"ill": ill * 1, "age": np.sqrt(row * 7 % 400), "rare": (row < 30) * 1})
+    group = np.where(row < 30, "a", np.where(row < 200, "b", "c"))
+    return table.assign(group=group, sex=np.where(row % 2, "f", "m"))
+
+
+@pytest.mark.parametrize(
+    ("terms", "small", "large"),
+    [("group", 3, 15), ("rare", 3, 15), ("C(rare)", 27, 0), ("group * sex", 15, 0)],
+)
+def test_a_level_with_a_small_count_is_not_published(terms, small, large):
+    def publishable(count):
+        spec = se.model(f"ill ~ age + {terms}", people(count), family="bernoulli").spec
+        return publishable_statement(spec, 10)
+
+    with pytest.raises(se.InputError, match=r"1 to 9 for some level of .*Merge"):
+        publishable(small)
+    assert publishable(large) is None

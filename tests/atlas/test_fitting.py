@@ -140,6 +140,13 @@ def test_a_total_that_gives_away_hidden_counts_is_refused(tmp_path, marked):
         make(data, tmp_path)
 
 
+def test_a_total_that_gives_away_the_few_without_the_outcome_is_refused(tmp_path):
+    data = with_persons(outcomes(["lung"]).assign(cases=lambda rows: rows["cases"] + 10))
+    data["n"] = data["cases"] + data["sex"].map({"F": 3, "M": 20, "P": 23})
+    with pytest.raises(se.InputError, match="is the sum"):
+        make(data, tmp_path, family="binomial", trials="n", expected=None)
+
+
 def test_a_total_of_large_counts_is_fitted(tmp_path, jobs):
     data = outcomes(["lung"]).assign(cases=lambda rows: rows["cases"] + 10)
     assert len(make(with_persons(data), tmp_path, formula="cases ~ x").estimates) == 60

@@ -73,7 +73,7 @@ def test_ctrl_c_in_a_callback_from_compiled_code_is_not_lost(breaks):
 @pytest.mark.parametrize(
     ("message", "spelt"),
     [
-        ("Or give protect=None (--public-data).", "Or give --public-data."),
+        ("Or give protect=None.", "Or give --public-data."),
         ("Pass suppressed=(1, 9).", "Pass --suppressed 1-9."),
         ('Give it, for example crs="EPSG:27700".', 'Give it, for example --crs "EPSG:27700".'),
         ("Raise max_draws=, or give season=None.", "Raise --max-draws, or give --season none."),

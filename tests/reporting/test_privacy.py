@@ -30,6 +30,15 @@ def test_changing_a_3_to_a_7_changes_nothing(study):
     assert three.estimates_table().equals(seven.estimates_table())
 
 
+def test_changing_a_97_to_a_93_out_of_100_changes_nothing():
+    data = by_area().assign(cases=np.arange(60, 80), n=100)
+    options = {"areas": AREAS, "family": "binomial", "trials": "n"}
+    tables = (data.replace({"cases": {72: count}}) for count in (97, 93))
+    three, seven = (made(fitted("cases ~ bym2(id)", table, **options)) for table in tables)
+    assert three.html == seven.html
+    assert "1 cell with a count from 1 to 9, with or without the outcome," in three.privacy
+
+
 def test_page_and_console_count_the_cells(tmp_path, capsys):
     data = with_count(by_area(), 3)
     data.loc[[0, 1], "cases"] = 9, 0
@@ -54,8 +63,8 @@ def test_unused_columns_stay_out():
         assert text not in report.html + report.estimates_table().to_csv()
 
 
-def people(small):
-    ill = np.concatenate([np.arange(40) < n for n in (small, 20, 38)]).astype(int)
+def people(small, large=38):
+    ill = np.concatenate([np.arange(40) < n for n in (small, 20, large)]).astype(int)
     ids = np.repeat(["a", "b", "c"], 40)
     return pd.DataFrame({"id": ids, "ill": ill, "age": np.arange(120.0), "x": ids == "b"})
 
@@ -66,16 +75,22 @@ def test_people_are_added_up_and_their_small_totals_protected():
     assert fits[0].protected() is fits[0]
     assert three.html == seven.html
     assert table_of(three.html)["cases"]["values"] == [-1, 20, -1]
-    counts = pd.DataFrame({"id": list("abc"), "ill": ["1-9", 20, 38], "x": [False, True, False]})
+    counts = pd.DataFrame(
+        {"id": list("abc"), "ill": ["1-9", 20, "31-39"], "x": [False, True, False]}
+    )
     direct = fitted("ill ~ x + iid(id)", counts.assign(n=40), family="binomial", trials="n")
     np.testing.assert_array_equal(three.fit.rates()["mean"], direct.rates()["mean"])
     assert "age" not in three.fit.spec.data
 
 
 def test_people_who_differ_are_refused_only_where_a_total_is_small():
-    small, large = (fitted("ill ~ age + iid(id)", people(n), family="bernoulli") for n in (3, 12))
-    with pytest.raises(se.InputError, match=r"1 to 9 for some id.*binomial.*protect=None"):
-        made(small)
+    small, nearly_all, large = (
+        fitted("ill ~ age + iid(id)", people(*n), family="bernoulli")
+        for n in ((3, 30), (12, 38), (12, 30))
+    )
+    for fit in (small, nearly_all):
+        with pytest.raises(se.InputError, match=r"1 to 9 for some id.*binomial.*protect=None"):
+            made(fit)
     assert made(small, protect=None).fit is small
     assert made(large).fit is large
 
