@@ -12,7 +12,7 @@ import pyarrow.csv
 
 from spatialepi.errors import InputError
 from spatialepi.io.limits import require_reading_memory, require_size
-from spatialepi.io.text import BLOCK, read_utf8
+from spatialepi.io.text import BLOCK, count_lines, read_utf8
 
 _DELIMITERS = ",;\t|"
 _PADDING = " \t\r\n\u00a0\u202f\u200b\ufeff\x1a"
@@ -32,7 +32,7 @@ def read_delimited(path: Path, encoding: str | None) -> tuple[pd.DataFrame, str]
     lengths = [len(row) for row in rows]
     usual = int(np.bincount(lengths, weights=np.square(lengths), minlength=1).argmax()) or 1
     require_size(0, usual, "It")
-    n_cells = usual * content.count(b"\n")
+    n_cells = usual * count_lines(content)
     require_reading_memory(2 * len(content) + 30 * n_cells)
     grid = _parse(content, delimiter, usual)
     if _may_be_padded(content, delimiter):
