@@ -165,7 +165,7 @@ class Adjacency:
     @property
     def islands(self) -> list[str]:
         """The ids of areas with no neighbour."""
-        return self._ids[self.n_neighbours == 0].tolist()
+        return self._ids[np.diff(self._matrix.indptr) == 0].tolist()
 
     @property
     def scaling_factors(self) -> np.ndarray:

@@ -18,9 +18,11 @@ def checked_ids(source: Any) -> tuple[pd.Index, Any]:
         raise InputError(f"ids must be a list of ids or the areas themselves, not {source!r}.")
     shapes = _shapes_of(source)
     listed = source if shapes is None else shapes.index
-    ids = pd.Index(listed if isinstance(listed, pd.Index | pd.Series) else list(listed))
-    if shapes is None or ids.dtype != "str":  # reading the areas has cleaned theirs
-        ids = clean_ids(ids)
+    if shapes is not None and shapes.index.dtype == "str":  # reading the areas has cleaned theirs
+        ids = shapes.index.view()  # a view remembers that they are unique
+    else:
+        labelled = isinstance(listed, pd.Index | pd.Series)
+        ids = clean_ids(pd.Index(listed if labelled else list(listed)))
     require_areas(len(ids), "The graph")
     if ids.empty or ids.hasnans:
         raise InputError("A graph needs at least one area, and an id for each. Some are empty.")

@@ -37,7 +37,8 @@ class Outlines:
         sizes = shapely.get_num_coordinates(shapes)
         lasts = point[np.cumsum(sizes) - 1]
         area = np.repeat(np.arange(len(shapes)), np.diff(lasts, prepend=-1))
-        vertex = point[representative[position]]
+        chosen = representative[position]
+        vertex = (np.cumsum(chosen == position) - 1)[point[chosen]]
         several = _may_have_several_rings(area, vertex, lasts)
         continues = np.ones(len(position), dtype=bool)
         continues[lasts] = continues[point[_ring_ends(shapes, sizes, several)]] = False
@@ -71,10 +72,10 @@ class Outlines:
         hashes first rule out the vertices where all cancel, which is cheaper than pairing them.
         """
         tail, head = self.vertex[self.starts], self.vertex[self.starts + 1]
-        hashes = pd.util.hash_array(self.vertex + 1)  # zero would hash to zero
+        hashes = pd.util.hash_array(np.arange(self.vertex.max() + 1) + 1)  # zero hashes to zero
         balance = np.zeros_like(hashes)
-        np.add.at(balance, tail, hashes[self.starts + 1])
-        np.subtract.at(balance, head, hashes[self.starts])
+        np.add.at(balance, tail, hashes[head])
+        np.subtract.at(balance, head, hashes[tail])
         uneven = balance != 0
         doubtful = np.flatnonzero(uneven[tail] & uneven[head])
         segment = self._segments(self.starts[doubtful])

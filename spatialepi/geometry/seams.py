@@ -37,7 +37,8 @@ class Seams:
         self._unmatched = Unmatched.of(outlines, scale)
         owners = np.flatnonzero(self._unmatched.boxes.count)
         reach = self._rectangles(self._unmatched.pieces.extents()[:, owners], tolerance)
-        line, self._other = shapely.STRtree(shapes).query(reach)
+        self._tree = shapely.STRtree(shapes)
+        line, self._other = self._tree.query(reach)
         self._owner = owners[line]
 
     def contacts(self, settled: sp.csr_array) -> sp.csr_array:
@@ -70,11 +71,13 @@ class Seams:
 
     def _covered(self, settled: sp.csr_array) -> tuple[np.ndarray, np.ndarray]:
         """Return hosts and the areas drawn wholly on top, whose outlines may all be matched."""
+        # A guest with unmatched segments is already paired with its host, so seek only others.
+        matched, width = self._unmatched.boxes.count == 0, self._bounds[2] - self._bounds[0]
         hosts = np.flatnonzero(np.bincount(self._other))
-        # A guest with unmatched segments is already paired with its host.
-        matched = np.flatnonzero(self._unmatched.boxes.count == 0)
-        host, guest = shapely.STRtree(self._shapes[matched]).query(self._shapes[hosts])
-        host, guest = np.append(hosts[host], self._other), np.append(matched[guest], self._owner)
+        hosts = hosts[width[hosts] >= width[matched].min(initial=np.inf)]
+        host, guest = self._tree.query(self._shapes[hosts])
+        host = np.append(hosts[host[matched[guest]]], self._other)
+        guest = np.append(guest[matched[guest]], self._owner)
         enclosed = host != guest
         for side in self._bounds * OUTWARDS:
             enclosed &= side[host] >= side[guest]
