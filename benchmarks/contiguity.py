@@ -47,6 +47,14 @@ def reference(name):
     return se.read_areas(REFERENCE / name / "areas.gpkg", id="id")
 
 
+def densified(name, steps):
+    """A real map with a vertex every so many metres; each area draws its step from a range."""
+    areas = reference(name)
+    areas = areas.to_crs(areas.estimate_utm_crs())
+    step = np.random.default_rng(0).uniform(*steps, len(areas))
+    return areas.set_geometry(areas.segmentize(step))
+
+
 CASES = {
     "voronoi-7k": partial(voronoi, 7_000),
     "voronoi-50k": partial(voronoi, 50_000),
@@ -60,6 +68,9 @@ CASES = {
 if REFERENCE.is_dir():
     CASES["england"] = partial(reference, "england_covid_msoa")
     CASES["spain"] = partial(reference, "spain_municipalities")
+    CASES["england-dense"] = partial(densified, "england_covid_msoa", (50, 50))
+    CASES["spain-dense"] = partial(densified, "spain_municipalities", (120, 120))
+    CASES["england-unlike"] = partial(densified, "england_covid_msoa", (40, 60))
 
 
 def contiguity_modes(areas, kind):
