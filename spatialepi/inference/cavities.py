@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spatialepi.gmrf.native import kernel
+from spatialepi.gmrf.elementary import exp
+from spatialepi.gmrf.native import at, kernel
 from spatialepi.inference.latent import Settings
 from spatialepi.inference.sites import Tilted
 
@@ -38,14 +39,20 @@ def place_nodes(
 ) -> None:  # fmt: skip
     """Set each row's centre and sd after this change, given sites that roughly fit."""
     _, values, slopes = cavities
+    moved = values.copy()
+    for k in range(len(change)):
+        for i in range(len(moved)):
+            moved[at(i)] += change[k] * slopes[k, at(i)]
+    means, variances = moved[: len(w)], moved[len(w) :]
     for i in range(len(w)):
-        mean, log_variance = values[i], values[len(w) + i]
-        for k in range(len(change)):
-            mean += change[k] * slopes[k, i]
-            log_variance += change[k] * slopes[k, len(w) + i]
-        variance = math.exp(log_variance) + ((own_scale * own[i]) ** 2 if len(own) else 0.0)
-        kept = 1 / (1 + w[i] * variance)
-        tilted.centre[i], tilted.sd[i] = kept * (mean + b[i] * variance), math.sqrt(kept * variance)
+        variances[at(i)] = exp(variances[at(i)])
+    for i in range(len(own)):
+        variances[at(i)] += (own_scale * own[at(i)]) ** 2
+    for i in range(len(w)):
+        variance = variances[at(i)]
+        kept = 1 / (1 + w[at(i)] * variance)
+        tilted.centre[at(i)] = kept * (means[at(i)] + b[at(i)] * variance)
+        tilted.sd[at(i)] = math.sqrt(kept * variance)
 
 
 def interpolated(log_variances: np.ndarray, values: np.ndarray) -> Cavities:

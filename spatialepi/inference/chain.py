@@ -13,7 +13,7 @@ from spatialepi.inference.latent import Settings
 from spatialepi.inference.lattice import sum_and_redraw
 from spatialepi.inference.surrogate import Surrogate
 from spatialepi.inference.system import Conditional, Point, System, pull_back, realise
-from spatialepi.spec.likelihood import Rows, value_and_slope
+from spatialepi.spec.likelihood import BLOCK, Rows, evaluate
 
 # The family's parameter, and the weights of the structures.
 type _Setting = tuple[float, np.ndarray]
@@ -137,15 +137,17 @@ def _likelihood_gap(
     rows: Rows, base: np.ndarray, parameter: float, state: Conditional, point: Point,
     slope: np.ndarray,
 ) -> float:  # fmt: skip
-    total = 0.0
-    for i in range(len(base)):
-        zeta, w, b = point.zeta[i], state.w[i], state.b[i]
-        value, gradient = value_and_slope(
-            rows.row, rows.step, rows.lower[i], rows.upper[i], rows.size[i], base[i] + zeta,
-            parameter,
-        )  # fmt: skip
-        total += value - zeta * (b - w * zeta / 2)
-        slope[i] = gradient - b + w * zeta
+    eta, values, total = np.empty(BLOCK), np.empty(BLOCK), 0.0
+    for first in range(0, len(base), BLOCK):
+        count = min(BLOCK, len(base) - first)
+        for j in range(count):
+            eta[at(j)] = base[at(first + j)] + point.zeta[at(first + j)]
+        evaluate(rows, first, eta[:count], parameter, values, slope[first:])
+        for j in range(count):
+            i = at(first + j)
+            zeta, w, b = point.zeta[i], state.w[i], state.b[i]
+            total += values[at(j)] - zeta * (b - w * zeta / 2)
+            slope[i] += w * zeta - b
     return total
 
 

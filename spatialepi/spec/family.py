@@ -21,8 +21,8 @@ class Family:
     """The distribution of an outcome y given its size, linear predictor eta and parameter.
 
     The size is the exposure or the number of trials. `row`, `constant` and `step` take scalars
-    and are compiled by Numba. For counts, `row` must be linear in y from y = 1 on: that lets
-    ranges be summed without a call for each count.
+    and are compiled by Numba; `row` vectorises if it calls only `gmrf.elementary`. For counts, it
+    must be linear in y from y = 1 on: that lets ranges be summed without a call for each count.
     """
 
     name: str

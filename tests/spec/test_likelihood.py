@@ -4,7 +4,7 @@ from scipy import stats
 from scipy.special import expit, logsumexp
 
 from spatialepi.spec.families import family_named
-from spatialepi.spec.likelihood import likelihood_rows, pointwise, value_and_slope
+from spatialepi.spec.likelihood import BLOCK, evaluate, likelihood_rows, pointwise
 from spatialepi.spec.outcome import Outcome
 
 
@@ -44,10 +44,25 @@ def test_counts_and_ranges_against_scipy(name, parameter, log_mass, low, high):
 
     found = pointwise(rows, etas[None], np.full(5, parameter))[0]
     np.testing.assert_allclose(found, expected(etas), rtol=1e-8, atol=1e-8)
-    cell = rows.row, rows.step, float(low), float(high), size
-    slopes = [value_and_slope(*cell, eta, parameter)[1] for eta in etas]
+    values, slopes = np.empty((2, len(etas)))
+    for k in range(len(etas)):
+        evaluate(rows, 0, etas[k : k + 1], parameter, values[k:], slopes[k:])
     differences = (expected(etas + 1e-4) - expected(etas - 1e-4)) / 2e-4
     np.testing.assert_allclose(slopes, differences, rtol=1e-5, atol=1e-5)
+
+
+@pytest.mark.parametrize(("name", "parameter", "log_mass"), COUNTS)
+def test_counts_and_ranges_mixed_over_several_blocks(name, parameter, log_mass):
+    rng, count = np.random.default_rng(0), 2 * BLOCK + 37
+    low = rng.integers(0, 6, count).astype(float)
+    high, size = low + rng.choice([0, 0, 1, 8], count), rng.integers(20, 60, count).astype(float)
+    rows = likelihood_rows(family_named(name), Outcome("y", low, high, size, 0 * low), slice(None))
+    eta = rng.normal(-2, 1, (count, 3))
+    expected = [
+        logsumexp(log_mass(np.arange(a, b + 1)[:, None], n, at, parameter), axis=0)
+        for a, b, n, at in zip(low, high, size, eta, strict=True)
+    ]
+    np.testing.assert_allclose(pointwise(rows, eta, np.full(3, parameter)), expected, atol=1e-8)
 
 
 def test_gaussian_against_scipy():

@@ -5,13 +5,14 @@ import math
 import numpy as np
 from scipy.special import expit
 
+from spatialepi.gmrf.elementary import exp, log
 from spatialepi.spec.family import Family
 
 
 def _row(y: float, size: float, eta: float, parameter: float) -> tuple[float, float]:
-    odds = math.exp(-abs(eta))  # of the less likely result, so that nothing overflows
+    odds = exp(-abs(eta))  # of the less likely result, so that nothing overflows
     chance = (1.0 if eta > 0 else odds) / (1 + odds)
-    return y * eta - size * (max(eta, 0.0) + math.log(1 + odds)), y - size * chance
+    return y * eta - size * (max(eta, 0.0) + log(1 + odds)), y - size * chance
 
 
 def _constant(y: float, size: float, parameter: float) -> float:

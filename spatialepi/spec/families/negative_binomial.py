@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from spatialepi.gmrf.elementary import exp, log1p
 from spatialepi.spec.families.poisson import counts
 from spatialepi.spec.family import Family
 from spatialepi.spec.hyperparameter import Hyperparameter
@@ -12,11 +13,9 @@ from spatialepi.spec.prior import Prior
 
 
 def _row(y: float, size: float, eta: float, alpha: float) -> tuple[float, float]:
-    mean = size * math.exp(eta)
+    mean = size * exp(eta)
     excess = mean / alpha
-    # The slower log1p is needed only where 1 + excess would round.
-    spread = math.log(1 + excess) if excess > 1e-3 else math.log1p(excess)
-    return y * eta - (y + alpha) * spread, (y - mean) / (1 + excess)
+    return y * eta - (y + alpha) * log1p(excess), (y - mean) / (1 + excess)
 
 
 def _constant(y: float, size: float, alpha: float) -> float:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from spatialepi.gmrf.elementary import exp
 from spatialepi.spec.family import Family
 
 # NumPy refuses a larger mean, which a vague prior can give.
@@ -11,7 +12,7 @@ _LARGEST_MEAN = 1e18
 
 
 def _row(y: float, size: float, eta: float, parameter: float) -> tuple[float, float]:
-    mean = size * math.exp(eta)
+    mean = size * exp(eta)
     return y * eta - mean, y - mean
 
 

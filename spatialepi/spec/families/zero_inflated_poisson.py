@@ -6,18 +6,19 @@ from typing import Any
 
 import numpy as np
 
+from spatialepi.gmrf.elementary import exp, log
 from spatialepi.spec.families.poisson import counts
 from spatialepi.spec.family import Family
 from spatialepi.spec.hyperparameter import proportion
 
 
 def _row(y: float, size: float, eta: float, psi: float) -> tuple[float, float]:
-    mean = size * math.exp(eta)
+    mean = size * exp(eta)
     if y > 0:
         return y * eta - mean, y - mean
-    by_chance = psi * math.exp(-mean)
+    by_chance = psi * exp(-mean)
     zero = 1 - psi + by_chance
-    return math.log(zero), -mean * by_chance / zero
+    return log(zero), -mean * by_chance / zero
 
 
 def _constant(y: float, size: float, psi: float) -> float:
