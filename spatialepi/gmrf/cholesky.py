@@ -15,9 +15,9 @@ import numpy as np
 
 from spatialepi.gmrf.native import PLAIN, TRANSPOSED, address, at, gemm, kernel, syrk
 from spatialepi.gmrf.ranges import ranges
-from spatialepi.gmrf.symbolic import Layout
+from spatialepi.gmrf.symbolic import SMALL, Layout
 
-# Multiplications in a supernode's update beyond which a call to BLAS pays.
+# Multiplications in a supernode's inversion beyond which a call to BLAS pays.
 _BLAS_PAYS = 600
 _BLOCK = 16
 
@@ -82,7 +82,7 @@ def factorise(layout: Layout, values: np.ndarray, work: np.ndarray) -> float:
     """Factorise in place; return log|L| + log|M|, or NaN if H is not positive definite."""
     first, row_start, rows = layout.first, layout.row_start, layout.rows
     column_start, link_start, links = layout.column_start, layout.link_start, layout.links
-    log_determinant, product = 0.0, 1.0
+    targets, listed, log_determinant, product = layout.targets, 0, 0.0, 1.0
     for supernode in range(len(first) - 1):
         width = first[supernode + 1] - first[supernode]
         height = row_start[supernode + 1] - row_start[supernode]
@@ -117,24 +117,33 @@ def factorise(layout: Layout, values: np.ndarray, work: np.ndarray) -> float:
             values[at(column + j)] = inverse
 
         below, lower = height - width, panel + width
-        entry = row_start[supernode] + width
-        blas = width > 1 and width * below * below > 2 * _BLAS_PAYS
-        if blas:
+        if width * below * below > SMALL:
             syrk(PLAIN, below, width, address(values, lower), height, address(work, 0))
-        for j in range(below):
-            target = column_start[rows[at(entry + j)]]
-            link = link_start[at(entry + j)] - j
-            if blas:
+            entry = row_start[supernode] + width
+            for j in range(below):
+                target = column_start[rows[at(entry + j)]]
+                link = link_start[at(entry + j)] - j
                 for i in range(j, below):
                     values[at(target + links[at(link + i)])] -= work[at(j * below + i)]
-            else:
-                for k in range(width):
-                    column = lower + k * height
-                    multiple = values[at(column + j)]
-                    for i in range(j, below):
-                        values[at(target + links[at(link + i)])] -= (
-                            multiple * values[at(column + i)]
-                        )
+            continue
+        # Two columns at a time, which halves the scattered writes.
+        for column in range(lower, lower + (width - 1) * height, 2 * height):
+            target = listed
+            for i in range(below):
+                left, right = values[at(column + i)], values[at(column + height + i)]
+                for j in range(i + 1):
+                    values[targets[at(target + j)]] -= (
+                        left * values[at(column + j)] + right * values[at(column + height + j)]
+                    )
+                target += i + 1
+        if width % 2:
+            column, target = lower + (width - 1) * height, listed
+            for i in range(below):
+                left = values[at(column + i)]
+                for j in range(i + 1):
+                    values[targets[at(target + j)]] -= left * values[at(column + j)]
+                target += i + 1
+        listed += below * (below + 1) // 2
     return 0.5 * (log_determinant + math.log(product))
 
 
@@ -181,21 +190,28 @@ def _backward(
         if width < 4:
             for j in range(width - 1, -1, -1):
                 column -= height
-                total = 0.0
-                for i in range(j + 1, height):
+                # The row solved last is added last, so that the others need not wait for it.
+                total, i = 0.0, height - 1
+                while i != j:  # a range would be unrolled, which short loops do not repay
                     total += values[at(column + i)] * x[rows[at(entry + i)]]
+                    i -= 1
                 row = rows[at(entry + j)]
                 x[row] = (x[row] - total) * values[at(column + j)]
         else:
-            for i in range(height):
+            column -= width * height
+            for i in range(width, height):
                 work[at(i)] = x[rows[at(entry + i)]]
-            for j in range(width - 1, -1, -1):
-                column -= height
+            own = first[at(supernode)]
+            for j in range(width):  # the rows below first: these sums wait for no other
                 total = 0.0
-                for i in range(j + 1, height):
-                    total += values[at(column + i)] * work[at(i)]
-                work[at(j)] = (work[at(j)] - total) * values[at(column + j)]
-                x[rows[at(entry + j)]] = work[at(j)]
+                for i in range(width, height):
+                    total += values[at(column + j * height + i)] * work[at(i)]
+                x[at(own + j)] -= total
+            for j in range(width - 1, -1, -1):
+                total = 0.0
+                for i in range(width - 1, j, -1):
+                    total += values[at(column + j * height + i)] * x[at(own + i)]
+                x[at(own + j)] = (x[at(own + j)] - total) * values[at(column + j * height + j)]
 
 
 @kernel

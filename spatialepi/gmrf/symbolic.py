@@ -15,6 +15,8 @@ from spatialepi.gmrf.native import kernel
 # A column joins its predecessor's supernode while padding stays under this share of the entries.
 _PADDING = 0.08
 _WIDEST = 96
+#: A supernode with a larger ``width * below^2`` updates later ones through BLAS.
+SMALL = 3000
 
 
 class Layout(NamedTuple):
@@ -29,6 +31,7 @@ class Layout(NamedTuple):
     column_start: np.ndarray  # where each column of each panel starts among the values
     link_start: np.ndarray  # by entry of `rows`: start in `links` for that row and the later ones
     links: np.ndarray  # those rows' offsets within the column that the entry names
+    targets: np.ndarray  # where the small supernodes' updates go: lower triangles, row by row
     tallest: int
 
 
@@ -66,18 +69,16 @@ class Analysis:
         column_start = np.concatenate([[0], np.cumsum(heights[owner])])
         starts, links = _links(first, row_start, rows, owner)
         tallest = int(heights.max(initial=1))
-        return Layout(
-            self.size,
-            self.place,
-            first,
-            row_start,
-            rows,
-            owner,
-            column_start,
-            starts,
-            links,
-            tallest,
-        )
+        below = heights - widths
+        small = np.flatnonzero(widths * below**2 <= SMALL)
+        index = np.result_type(np.uint32, np.min_scalar_type(column_start[-1]))
+        targets = np.empty((below * (below + 1) // 2)[small].sum(), index)
+        layout = Layout(
+            self.size, self.place, first, row_start, rows, owner, column_start, starts, links,
+            targets, tallest,
+        )  # fmt: skip
+        _list_targets(layout, small)
+        return layout
 
 
 def positions(layout: Layout, i: np.ndarray, j: np.ndarray) -> np.ndarray:
@@ -232,3 +233,16 @@ def _links(
                         offset += 1
                     links[link_start[entry] + later - entry] = offset
     return link_start, links
+
+
+@kernel
+def _list_targets(layout: Layout, small: np.ndarray) -> None:
+    """Spell the links out, since in short loops following them costs more than the arithmetic."""
+    found = 0
+    for source in small:
+        below = layout.row_start[source] + layout.first[source + 1] - layout.first[source]
+        for i in range(below, layout.row_start[source + 1]):
+            for j in range(below, i + 1):
+                offset = layout.links[layout.link_start[j] + i - j]
+                layout.targets[found] = layout.column_start[layout.rows[j]] + offset
+                found += 1

@@ -41,7 +41,8 @@ def factorise(family: Family, weights: np.ndarray) -> np.ndarray:
 def colour(family: Family, values: np.ndarray, noise: np.ndarray) -> np.ndarray:
     """Return L^-T P z."""
     x, work = _placed(family.layout, noise), np.empty(family.layout.tallest)
-    cholesky.project(family.layout, family.border, values, x, work)
+    for _ in range(2):  # a nearly singular L would magnify what rounding leaves after one
+        cholesky.project(family.layout, family.border, values, x, work)
     cholesky.colour(family.layout, family.border, values, x, work)
     return _unplaced(family.layout, x)
 
