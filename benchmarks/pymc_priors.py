@@ -3,7 +3,8 @@
     ./dev bench pymc_priors new_york england england_covariates
 
 The figure of merit is the lowest bulk ESS, over coefficients, sigma and rho, per second of CPU
-spent in warm-up and sampling. Compiling is shown apart.
+spent in warm-up and sampling. Compiling is shown apart. One run's ESS is a noisy estimate, so
+each ESS and time is also averaged over the seeds.
 """
 
 import argparse
@@ -77,7 +78,6 @@ def measure(form, graph, counts, expected, design, settings):
         "steps": float(trace.sample_stats.n_steps.mean()),
         "divergences": int(trace.sample_stats.diverging.sum()),
         **{f"ESS {name}": value for name, value in lowest.items()},
-        "ESS/s": min(lowest.values()) / seconds,
     }
 
 
@@ -85,17 +85,26 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="+", choices=CASES)
     parser.add_argument("--forms", nargs="+", choices=FORMS, default=list(FORMS))
-    defaults = {"draws": 1000, "tune": 400, "chains": 4, "seed": 1}
+    parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3])
+    defaults = {"draws": 1000, "tune": 400, "chains": 4}
     for name, default in defaults.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     options = parser.parse_args()
     settings = {name: getattr(options, name) for name in defaults}
     for case in options.cases:
         problem = load(case)
-        rows = {form: measure(FORMS[form], *problem, settings) for form in options.forms}
-        table = pd.DataFrame(rows).T
-        table["ratio"] = table["ESS/s"] / table["ESS/s"].iloc[0]
-        print(f"\n{case}\n{table.round(2).to_string()}", flush=True)
+        runs = {
+            seed: {
+                form: measure(FORMS[form], *problem, settings | {"seed": seed})
+                for form in options.forms
+            }
+            for seed in options.seeds
+        }
+        tables = {f"seed {seed}": pd.DataFrame(rows).T for seed, rows in runs.items()}
+        for label, table in (tables | {"mean": sum(tables.values()) / len(tables)}).items():
+            table["ESS/s"] = table.filter(like="ESS ").min(axis=1) / table["sample s"]
+            table["ratio"] = table["ESS/s"] / table["ESS/s"].iloc[0]
+            print(f"\n{case}, {label}\n{table.round(2).to_string()}", flush=True)
 
 
 if __name__ == "__main__":

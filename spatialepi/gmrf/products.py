@@ -29,10 +29,12 @@ def by_rows(matrix: sp.sparray | np.ndarray) -> Matrix:
 def times(matrix: Matrix, vector: np.ndarray) -> np.ndarray:
     """Return A x."""
     result = np.empty(len(matrix.row_start) - 1)
+    entry = 0
     for row in range(len(result)):
         total = 0.0
-        for entry in range(matrix.row_start[row], matrix.row_start[row + 1]):
+        while entry != matrix.row_start[row + 1]:  # a range would be unrolled, and rows are short
             total += matrix.entries[at(entry)] * vector[matrix.columns[at(entry)]]
+            entry += 1
         result[row] = total
     return result
 
@@ -45,6 +47,15 @@ def transpose_times(matrix: Matrix, vector: np.ndarray) -> np.ndarray:
         for entry in range(matrix.row_start[row], matrix.row_start[row + 1]):
             result[matrix.columns[at(entry)]] += matrix.entries[at(entry)] * vector[row]
     return result
+
+
+@kernel
+def inner(_fixed: tuple[int], vector: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Return x'y, as a vector of one."""
+    total = 0.0
+    for i in range(len(vector)):
+        total += vector[at(i)] * other[at(i)]
+    return np.full(1, total)
 
 
 class Reflection(NamedTuple):

@@ -12,7 +12,7 @@ from pytensor.tensor import TensorVariable
 
 from spatialepi.gmrf.field import Field
 from spatialepi.priors.coordinates import FieldCoordinates, Reflection
-from spatialepi.priors.operations import colour, product
+from spatialepi.priors.operations import colour, product, quadratic
 
 
 def gaussian_field(
@@ -71,7 +71,7 @@ def unit_field(field: Field, shape: Sequence[Any], noise: TensorVariable) -> Ten
 def quadratic_form(field: Field, shape: Sequence[Any], u: TensorVariable) -> TensorVariable:
     """Return u'Q u."""
     weighted = zip(field.weights(*shape), field.structures, strict=True)
-    return sum(weight * (u * product(part, u)).sum() for weight, part in weighted)
+    return sum(weight * quadratic(part, u) for weight, part in weighted)
 
 
 def random_vector(

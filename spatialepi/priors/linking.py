@@ -37,13 +37,16 @@ def linked(kernel: Any, fixed: tuple[Any, ...], vectors: int) -> tuple[Any, str 
 
     # This is part of the user's model, so the notice about a first run is not due.
     call.__module__ = numba_njit.__module__
-    contents = [np.asarray(part).tobytes() for part in _leaves(fixed)]
-    if max(map(len, contents)) > NUMBA_CONSTANT_SIZE_LIMIT:
+    if max(part.nbytes for part in _leaves(fixed)) > NUMBA_CONSTANT_SIZE_LIMIT:
         return numba_njit(call), None
+    return numba_njit(call), digest(symbol, fixed)
+
+
+def digest(name: str, fixed: tuple[Any, ...]) -> str:
+    """Hash a name with the contents of some fixed arrays."""
+    contents = [part.tobytes() for part in _leaves(fixed)]
     lengths = [len(part) for part in contents]
-    return numba_njit(call), sha256(
-        b"".join([f"{symbol}{lengths}".encode(), *contents])
-    ).hexdigest()
+    return sha256(b"".join([f"{name}{lengths}".encode(), *contents])).hexdigest()
 
 
 def _caller(symbol: str, argument_types: tuple[Any, ...]) -> Callable[..., Any]:
@@ -78,6 +81,6 @@ def _contiguous(vector: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(vector)
 
 
-def _leaves(fixed: Any) -> Iterator[Any]:
+def _leaves(fixed: Any) -> Iterator[np.ndarray]:
     for part in fixed:
-        yield from _leaves(part) if isinstance(part, tuple) else [part]
+        yield from _leaves(part) if isinstance(part, tuple) else [np.asarray(part)]

@@ -5,7 +5,6 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,21 +17,28 @@ from pytensor.tensor import TensorVariable
 
 from spatialepi.gmrf import products, whitening
 from spatialepi.gmrf.field import Field
-from spatialepi.priors.linking import compiled, linked
+from spatialepi.priors.linking import compiled, digest, linked
 
 type Kernel = Callable[..., np.ndarray]
-type Multiply = Callable[[TensorVariable], Any]
 
 
 def product(matrix: sp.sparray, vector: TensorVariable) -> TensorVariable:
     """Multiply a vector by a fixed sparse matrix."""
     rows = sp.csr_array(matrix, dtype=float)
-    if not (rows.nnz and (np.diff(rows.indptr) == 1).all()):
+    tall = rows.shape[0] > rows.shape[1]
+    if tall or not (rows.nnz and (np.diff(rows.indptr) == 1).all()):
+        # Each stored row has its cost, so a tall matrix is stored by columns.
         steps = products.times, products.transpose_times
-        return Linear(*steps, products.by_rows(rows), rows.shape)(vector)
+        stored = products.by_rows(rows.T if tall else rows)
+        return Linear(*(steps[::-1] if tall else steps), stored, rows.shape)(vector)
     diagonal = np.array_equal(rows.indices, np.arange(rows.shape[1]))
     picked = vector if diagonal else vector[rows.indices]
     return picked if (rows.data == 1).all() else rows.data * picked
+
+
+def quadratic(matrix: sp.sparray, vector: TensorVariable) -> TensorVariable:
+    """Return x'S x for a fixed symmetric S. The value and its gradient share one product."""
+    return _Quadratic(products.inner, (0,), 1)(vector, product(matrix, vector))[0]
 
 
 def colour(field: Field, shape: Sequence[Any], noise: TensorVariable) -> TensorVariable:
@@ -42,18 +48,6 @@ def colour(field: Field, shape: Sequence[Any], noise: TensorVariable) -> TensorV
     """
     family, weights, values = _factorise(field, shape)
     return _Colour(whitening.colour, family, field.size)(values, noise, weights)
-
-
-def fixed_root(field: Field) -> tuple[Multiply, Multiply]:
-    """Return `colour` and its transpose, for a field with no parameters.
-
-    PyTensor can merge calls of these on the same vector, which it cannot do for `colour`.
-    """
-    family, _, values = _factorise(field, ())
-    steps, square = (whitening.colour, whitening.colour_transposed), (field.size, field.size)
-    root: Any = Linear(*steps, family, square)
-    transposed: Any = Linear(*steps[::-1], family, square)
-    return partial(root, values), partial(transposed, values)
 
 
 def solve(field: Field, shape: Sequence[Any], vector: TensorVariable) -> TensorVariable:
@@ -74,8 +68,12 @@ def _factorise(
 class _Step(Op):
     """A compiled function of some fixed arrays and of vectors, whose result has this length."""
 
+    # Steps that agree in these are equal, so PyTensor runs only one of them on the same inputs.
+    __props__ = ("key", "length")
+
     def __init__(self, step: Kernel, fixed: tuple[Any, ...], length: int) -> None:
         self.step, self.fixed, self.length = step, fixed, int(length)
+        self.key = digest(step.__name__, fixed)
         #: How many inputs the step takes. Any others are there to receive gradients.
         self.reads = len(inspect.signature(step).parameters) - 1
 
@@ -135,6 +133,16 @@ class _Held(_Step):
 
     def pullback(self, inputs: Any, outputs: Any, cotangents: Any) -> list[Any]:
         return [disconnected_type() for _ in inputs]
+
+
+class _Quadratic(_Step):
+    """(x, S x) -> x'S x, as a vector of one."""
+
+    def connection_pattern(self, node: Apply) -> list[list[bool]]:
+        return [[True], [False]]
+
+    def pullback(self, inputs: Any, outputs: Any, cotangents: Any) -> list[Any]:
+        return [2 * cotangents[0][0] * inputs[1], disconnected_type()]
 
 
 @register_funcify_and_cache_key(_Step)
