@@ -29,6 +29,8 @@ def product(matrix: sp.sparray, vector: TensorVariable) -> TensorVariable:
     if tall or not (rows.nnz and (np.diff(rows.indptr) == 1).all()):
         # Each stored row has its cost, so a tall matrix is stored by columns.
         steps = products.times, products.transpose_times
+        if rows.shape[0] == rows.shape[1] and not (rows != rows.T).nnz:
+            steps = steps[0], steps[0]  # which is the faster
         stored = products.by_rows(rows.T if tall else rows)
         return Linear(*(steps[::-1] if tall else steps), stored, rows.shape)(vector)
     diagonal = np.array_equal(rows.indices, np.arange(rows.shape[1]))

@@ -113,16 +113,23 @@ def test_centred_forms_leave_the_priors_of_sigma_and_rho_unchanged(prior):
         assert found(np.zeros(size), *point)[0] + volume == pytest.approx(0, abs=1e-5)
 
 
+@pytest.fixture(autouse=True)
+def small_clusters(monkeypatch):
+    """So that the partly centred form has several of each level on this small graph."""
+    monkeypatch.setattr("spatialepi.priors.joint._CLUSTER", 3)
+    monkeypatch.setattr("spatialepi.priors.joint._REGION", 2)
+
+
 def test_the_partly_centred_form_integrates_to_one_at_every_sigma_and_rho():
     given = [pt.dscalar(), pt.dscalar()]
     with pm.Model() as model:
         se.priors.BYM2("x", GRAPH, *given, component_intercepts=False, centered="partly")
-    values, density = model.value_vars, model.logp()
-    found = evaluator([*values, *given], [density, pt.concatenate(pytensor.grad(density, values))])
+    (value,), density = model.value_vars, model.logp()
+    found = evaluator([value, *given], [density, pytensor.grad(density, value)])
     for point in ([0.05, 0.2], [3.0, 0.99]):
-        curvature = -np.array([found(*np.split(axis, 2), *point)[1] for axis in np.eye(2 * N)])
+        curvature = -np.array([found(axis, *point)[1] for axis in np.eye(2 * N)])
         volume = -0.5 * np.linalg.slogdet(curvature / (2 * np.pi))[1]
-        assert found(*np.zeros((2, N)), *point)[0] + volume == pytest.approx(0, abs=1e-5)
+        assert found(np.zeros(2 * N), *point)[0] + volume == pytest.approx(0, abs=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -135,7 +142,7 @@ def test_a_large_map_is_partly_centred_where_slopes_may_be_left_out(shapes, as_m
     with pm.Model() as model:
         line = sum(pm.Normal(f"b{k}", shape=shape).sum() for k, shape in enumerate(shapes))
         se.priors.BYM2("x", graph, pm.HalfNormal("sigma"), mu=line if as_mu else 0.0)
-    assert ("x_rest" in model.named_vars) == partly
+    assert ("x_z" in model.named_vars) == partly
 
 
 def test_bym2_density_and_its_gradient_match_the_dense_ones():

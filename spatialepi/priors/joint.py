@@ -1,0 +1,136 @@
+"""A sum ``u = spatial * phi + iid * theta`` beside its field phi, with no factorisation.
+
+The sampler sees two vectors, c and z. The sum comes mostly from c, and phi is a cheap guess at its
+mean given the sum, plus the smoothed z. The guess decides only the speed: the density is exact.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+import scipy.sparse as sp
+from pytensor.tensor import TensorVariable
+
+from spatialepi.gmrf.clusters import clusters
+from spatialepi.gmrf.field import Field
+from spatialepi.priors.coordinates import centring, constrained_axes
+from spatialepi.priors.field import unit_field
+from spatialepi.priors.operations import product, quadratic, solve
+
+# The share of its neighbours that each z takes. At 1 the smoother would be singular on a grid.
+_SMOOTHING = 0.75
+# Coefficients move the sum in broad patterns. So the means of clusters of areas, and of regions of
+# clusters, take longer steps, by a power of their size. Those of components take longer ones still.
+_CLUSTER, _REGION, _POWER, _COMPONENT = 24, 8, 0.2, 1.5
+# How much of z enters the sum too. Where data fix the sum, c and z can then trade slowly, which
+# makes trajectories run long enough to move slopes.
+_SHEAR = 0.38
+
+
+class _Frame(NamedTuple):
+    """What the two scales make of ``x = B z`` and ``y = F c + shear * x``.
+
+    B smooths and F boosts. Off the constrained axes, the sum u is ``step * y`` and phi is
+    ``pull * u + sharpness * iid * x``. Along them u is `gain` times as large, and theta is
+    ``leak * y``.
+    """
+
+    step: Any
+    leak: Any
+    gain: Any
+    pull: Any
+    sharpness: Any
+
+
+class Joint:
+    """The fixed maps for one field."""
+
+    def __init__(self, icar: Field) -> None:
+        self._icar, self._structure, self._axes = icar, icar.matrix(), constrained_axes(icar)
+        diagonal, identity = self._structure.diagonal(), sp.eye_array(icar.size)
+        self._typical = float(np.median(diagonal))
+        self._shear = _SHEAR * np.sqrt(self._typical)
+        scale = sp.diags_array(diagonal**-0.5)
+        upper = -_SMOOTHING * sp.triu(scale @ self._structure @ scale, k=1)
+        links = sp.csr_array(upper + upper.T)
+        self._smoother = Field((sp.csr_array(identity + links),))
+        self._clusters, self._sizes = clusters(links, _CLUSTER)
+        self._regions, self._counts = clusters(self._clusters @ links @ self._clusters.T, _REGION)
+        self._pooling = self._axes @ self._clusters.T
+
+    def add(self, name: str, spatial: Any, iid: Any) -> TensorVariable:
+        """Add c and z to the current model as one variable, and return the sum."""
+        spatial, iid = (pt.as_tensor(value).astype("float64") for value in (spatial, iid))
+        coordinates = pm.CustomDist(
+            name,
+            spatial,
+            iid,
+            dist=self._draw,
+            logp=self._log_density,
+            support_point=lambda *_: pt.zeros(2 * self._icar.size),
+            signature="(),()->(n)",
+            class_name="JointField",
+        )
+        return self._unpack(coordinates, self._frame(spatial, iid))[0]
+
+    def _frame(self, spatial: Any, iid: Any) -> _Frame:
+        # Powers stand for divisions, which PyTensor would move from the scalars to the vectors.
+        variance, weight = spatial**2 + iid**2, 1 / self._typical
+        step, sharpness = centring(pt.sqrt(variance))[0], (iid**2 + weight * spatial**2) ** -0.5
+        reach = _COMPONENT * variance**-0.5
+        return _Frame(step, reach * step, reach * iid, weight * spatial * sharpness**2, sharpness)
+
+    def _unpack(self, value: TensorVariable, frame: _Frame) -> tuple[TensorVariable, ...]:
+        """Return the sum and x, and then y and x along the axes."""
+        c, z = pt.split(value, [self._icar.size] * 2)
+        x = product(self._smoother.matrix(), z)
+        # Sums over components are taken from those over clusters, to spare passes over the areas.
+        means, spare = product(self._clusters, c), product(self._axes, x)
+        boosted = self._sizes**_POWER * _stretched(self._regions, self._counts**_POWER, means)
+        level = product(self._pooling, boosted) + self._shear * spare
+        extra = boosted - means + product(self._pooling.T, (frame.gain - 1) * level)
+        y = c + self._shear * x + product(self._clusters.T, extra)
+        return frame.step * y, x, level, spare
+
+    def _log_density(self, value: TensorVariable, spatial: Any, iid: Any) -> TensorVariable:
+        """Along the axes phi is zero, so x is given a normal density of its own there."""
+        icar, frame = self._icar, self._frame(spatial, iid)
+        u, x, level, spare = self._unpack(value, frame)
+        spread, theta = frame.sharpness * iid, frame.leak * level
+        everywhere = ((spread * u - spatial * x) ** 2).sum()
+        on_axes = ((spread * iid * theta - spatial * spare) ** 2).sum()
+        deviance = quadratic(self._structure, frame.pull * u + spread * x)
+        deviance += frame.sharpness**2 * (everywhere - on_axes)
+        deviance += (theta**2 + self._typical * spare**2).sum()
+        volume = icar.rank * pt.log(frame.step * frame.sharpness)
+        volume += (icar.size - icar.rank) * pt.log(frame.leak)
+        return self._constant() + volume - deviance / 2
+
+    def _constant(self) -> float:
+        icar, sums = self._icar, self._icar.constraints
+        gram = 0.0 if sums is None else np.log(sums.sum(axis=1) / self._typical).sum()
+        boosts = _POWER * np.log(np.append(self._sizes, self._counts)).sum()
+        maps = self._smoother.factor().log_determinant + boosts
+        return maps + (icar.factor().log_determinant - gram) / 2 - icar.size * np.log(2 * np.pi)
+
+    def _draw(self, spatial: Any, iid: Any, _size: Any) -> TensorVariable:
+        frame = self._frame(spatial, iid)
+        z, theta, other = (pm.Normal.dist(shape=self._icar.size) for _ in range(3))
+        phi, along = unit_field(self._icar, (), z), self._on_axes(theta)
+        x = frame.sharpness * (iid * phi - spatial / self._typical * (theta - along))
+        x += self._on_axes(other) / np.sqrt(self._typical)
+        y = (spatial * phi + iid * (theta - along)) / frame.step + along / frame.leak
+        y -= self._shear * x
+        means = product(self._clusters, y)
+        shrunk = _stretched(self._regions, self._counts**-_POWER, self._sizes**-_POWER * means)
+        c = y + product(self._clusters.T, shrunk - means)
+        return pt.concatenate([c, solve(self._smoother, (), x)])
+
+    def _on_axes(self, vector: TensorVariable) -> TensorVariable:
+        return product(self._axes.T, product(self._axes, vector))
+
+
+def _stretched(axes: sp.csr_array, factors: np.ndarray, vector: TensorVariable) -> TensorVariable:
+    """Multiply by a factor along each of some orthonormal rows."""
+    return vector + product(axes.T, (factors - 1) * product(axes, vector))
