@@ -17,15 +17,6 @@ from spatialepi.priors.operations import Linear
 _INFORMATION = 30.0
 
 
-def centring(sigma: Any) -> tuple[Any, Any]:
-    """Return the size of a coordinate's step, and how far the effect counts as fixed by data.
-
-    They go from sigma and 0 where sigma is small, which avoids the funnel, to a constant and 1.
-    """
-    evidence = (_INFORMATION * sigma**2) ** 2
-    return sigma * (1 + evidence) ** -0.25, evidence / (1 + evidence)
-
-
 def constrained_axes(field: Field) -> sp.csr_array:
     """Return the directions of a field's sums over disjoint sets, as orthonormal rows."""
     sums = sp.csr_array((0, field.size)) if field.constraints is None else field.constraints
@@ -91,7 +82,7 @@ class FieldCoordinates(Transform):
 
     def _frame(self, inputs: tuple[Any, ...]) -> tuple[Any, Any, Any, Any]:
         _size, mean, sigma, *rest = inputs
-        step, share = centring(sigma)
+        evidence = _INFORMATION * sigma**2
         pattern = self._reflect(mean - mean.mean())[self._reflect.count :]
         leak = self._leak and self._leak(sigma, *rest[: self._n_shapes])
-        return mean, step, share * pattern, leak
+        return mean, sigma / pt.sqrt(1 + evidence), evidence / (1 + evidence) * pattern, leak

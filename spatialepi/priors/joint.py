@@ -14,7 +14,7 @@ from pytensor.tensor import TensorVariable
 
 from spatialepi.gmrf.clusters import clusters
 from spatialepi.gmrf.field import Field
-from spatialepi.priors.coordinates import centring, constrained_axes
+from spatialepi.priors.coordinates import constrained_axes
 from spatialepi.priors.field import unit_field
 from spatialepi.priors.operations import product, quadratic, solve
 
@@ -26,19 +26,19 @@ _CLUSTER, _REGION, _POWER, _COMPONENT = 24, 8, 0.2, 1.5
 # How much of z enters the sum too. Where data fix the sum, c and z can then trade slowly, which
 # makes trajectories run long enough to move slopes.
 _SHEAR = 0.38
+# Steps follow the sum's scale while it is small, which avoids the funnel, and level off here.
+_LONGEST_STEP = 0.18
 
 
 class _Frame(NamedTuple):
     """What the two scales make of ``x = B z`` and ``y = F c + shear * x``.
 
     B smooths and F boosts. Off the constrained axes, the sum u is ``step * y`` and phi is
-    ``pull * u + sharpness * iid * x``. Along them u is `gain` times as large, and theta is
-    ``leak * y``.
+    ``pull * u + sharpness * iid * x``. Along them theta is ``leak * y``.
     """
 
     step: Any
     leak: Any
-    gain: Any
     pull: Any
     sharpness: Any
 
@@ -57,7 +57,6 @@ class Joint:
         self._smoother = Field((sp.csr_array(identity + links),))
         self._clusters, self._sizes = clusters(links, _CLUSTER)
         self._regions, self._counts = clusters(self._clusters @ links @ self._clusters.T, _REGION)
-        self._pooling = self._axes @ self._clusters.T
 
     def add(self, name: str, spatial: Any, iid: Any) -> TensorVariable:
         """Add c and z to the current model as one variable, and return the sum."""
@@ -72,39 +71,38 @@ class Joint:
             signature="(),()->(n)",
             class_name="JointField",
         )
-        return self._unpack(coordinates, self._frame(spatial, iid))[0]
+        frame, (y, _, level, _) = self._frame(spatial, iid), self._unpack(coordinates)
+        return frame.step * y + product(self._axes.T, (iid * frame.leak - frame.step) * level)
 
     def _frame(self, spatial: Any, iid: Any) -> _Frame:
         # Powers stand for divisions, which PyTensor would move from the scalars to the vectors.
         variance, weight = spatial**2 + iid**2, 1 / self._typical
-        step, sharpness = centring(pt.sqrt(variance))[0], (iid**2 + weight * spatial**2) ** -0.5
-        reach = _COMPONENT * variance**-0.5
-        return _Frame(step, reach * step, reach * iid, weight * spatial * sharpness**2, sharpness)
+        step = (variance**-2 + _LONGEST_STEP**-4) ** -0.25
+        sharpness = (iid**2 + weight * spatial**2) ** -0.5
+        leak = _COMPONENT * step * variance**-0.5
+        return _Frame(step, leak, weight * spatial * sharpness**2, sharpness)
 
-    def _unpack(self, value: TensorVariable, frame: _Frame) -> tuple[TensorVariable, ...]:
-        """Return the sum and x, and then y and x along the axes."""
+    def _unpack(self, value: TensorVariable) -> tuple[TensorVariable, ...]:
+        """Return y and x, and then their parts along the axes."""
         c, z = pt.split(value, [self._icar.size] * 2)
-        x = product(self._smoother.matrix(), z)
-        # Sums over components are taken from those over clusters, to spare passes over the areas.
-        means, spare = product(self._clusters, c), product(self._axes, x)
+        x, means = product(self._smoother.matrix(), z), product(self._clusters, c)
         boosted = self._sizes**_POWER * _stretched(self._regions, self._counts**_POWER, means)
-        level = product(self._pooling, boosted) + self._shear * spare
-        extra = boosted - means + product(self._pooling.T, (frame.gain - 1) * level)
-        y = c + self._shear * x + product(self._clusters.T, extra)
-        return frame.step * y, x, level, spare
+        y, spare = c + product(self._clusters.T, boosted - means), product(self._axes, x)
+        level = product(self._axes @ self._clusters.T, boosted)
+        return y + self._shear * x, x, level + self._shear * spare, spare
 
     def _log_density(self, value: TensorVariable, spatial: Any, iid: Any) -> TensorVariable:
         """Along the axes phi is zero, so x is given a normal density of its own there."""
-        icar, frame = self._icar, self._frame(spatial, iid)
-        u, x, level, spare = self._unpack(value, frame)
-        spread, theta = frame.sharpness * iid, frame.leak * level
-        everywhere = ((spread * u - spatial * x) ** 2).sum()
-        on_axes = ((spread * iid * theta - spatial * spare) ** 2).sum()
-        deviance = quadratic(self._structure, frame.pull * u + spread * x)
-        deviance += frame.sharpness**2 * (everywhere - on_axes)
-        deviance += (theta**2 + self._typical * spare**2).sum()
-        volume = icar.rank * pt.log(frame.step * frame.sharpness)
-        volume += (icar.size - icar.rank) * pt.log(frame.leak)
+        icar, (y, x, level, spare) = self._icar, self._unpack(value)
+        step, leak, pull, sharpness = self._frame(spatial, iid)
+
+        def squared_theta(y: TensorVariable, x: TensorVariable) -> Any:
+            return sharpness**2 * ((sharpness * iid * step * y - spatial * x) ** 2).sum()
+
+        deviance = quadratic(self._structure, pull * step * y + sharpness * iid * x)
+        deviance += squared_theta(y, x) - squared_theta(level, spare)
+        deviance += ((leak * level) ** 2 + self._typical * spare**2).sum()
+        volume = icar.rank * pt.log(step * sharpness) + (icar.size - icar.rank) * pt.log(leak)
         return self._constant() + volume - deviance / 2
 
     def _constant(self) -> float:
