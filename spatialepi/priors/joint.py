@@ -1,7 +1,7 @@
 """A sum ``u = spatial * phi + iid * theta`` beside its field phi, with no factorisation.
 
 The sampler sees two vectors, c and z. The sum comes mostly from c, and phi is a cheap guess at its
-mean given the sum, plus the smoothed z. The guess decides only the speed: the density is exact.
+mean given the sum, plus a smoothed z. The guess decides only the speed: the density is exact.
 """
 
 from typing import Any, NamedTuple
@@ -9,31 +9,28 @@ from typing import Any, NamedTuple
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
-import scipy.sparse as sp
 from pytensor.tensor import TensorVariable
 
-from spatialepi.gmrf.clusters import clusters
+from spatialepi.gmrf.clusters import Clusters, nested_clusters
 from spatialepi.gmrf.field import Field
 from spatialepi.priors.coordinates import constrained_axes
 from spatialepi.priors.field import unit_field
-from spatialepi.priors.operations import product, quadratic, solve
+from spatialepi.priors.operations import product, quadratic
 
-# The share of its neighbours that each z takes. At 1 the smoother would be singular on a grid.
-_SMOOTHING = 0.75
-# Coefficients move the sum in broad patterns. So the means of clusters of areas, and of regions of
-# clusters, take longer steps, by a power of their size. Those of components take longer ones still.
-_CLUSTER, _REGION, _POWER, _COMPONENT = 24, 8, 0.2, 1.5
+# Coefficients move the sum in broad patterns, and phi is smooth. So the means of groups of areas,
+# of groups of those groups and so on take longer steps, by a power of their size.
+_GROUP, _POWER = 8, 0.16
 # How much of z enters the sum too. Where data fix the sum, c and z can then trade slowly, which
 # makes trajectories run long enough to move slopes.
-_SHEAR = 0.38
+_SHEAR = 0.4
 # Steps follow the sum's scale while it is small, which avoids the funnel, and level off here.
 _LONGEST_STEP = 0.18
 
 
 class _Frame(NamedTuple):
-    """What the two scales make of ``x = B z`` and ``y = F c + shear * x``.
+    """What the two scales make of ``x = F z`` and ``y = F c + shear * x``, where F boosts.
 
-    B smooths and F boosts. Off the constrained axes, the sum u is ``step * y`` and phi is
+    Off the constrained axes, the sum u is ``step * y`` and phi is
     ``pull * u + sharpness * iid * x``. Along them theta is ``leak * y``.
     """
 
@@ -48,15 +45,9 @@ class Joint:
 
     def __init__(self, icar: Field) -> None:
         self._icar, self._structure, self._axes = icar, icar.matrix(), constrained_axes(icar)
-        diagonal, identity = self._structure.diagonal(), sp.eye_array(icar.size)
-        self._typical = float(np.median(diagonal))
+        self._typical = float(np.median(self._structure.diagonal()))
         self._shear = _SHEAR * np.sqrt(self._typical)
-        scale = sp.diags_array(diagonal**-0.5)
-        upper = -_SMOOTHING * sp.triu(scale @ self._structure @ scale, k=1)
-        links = sp.csr_array(upper + upper.T)
-        self._smoother = Field((sp.csr_array(identity + links),))
-        self._clusters, self._sizes = clusters(links, _CLUSTER)
-        self._regions, self._counts = clusters(self._clusters @ links @ self._clusters.T, _REGION)
+        self._levels = nested_clusters(self._structure, _GROUP)
 
     def add(self, name: str, spatial: Any, iid: Any) -> TensorVariable:
         """Add c and z to the current model as one variable, and return the sum."""
@@ -79,17 +70,17 @@ class Joint:
         variance, weight = spatial**2 + iid**2, 1 / self._typical
         step = (variance**-2 + _LONGEST_STEP**-4) ** -0.25
         sharpness = (iid**2 + weight * spatial**2) ** -0.5
-        leak = _COMPONENT * step * variance**-0.5
+        leak = step * variance**-0.5
         return _Frame(step, leak, weight * spatial * sharpness**2, sharpness)
 
     def _unpack(self, value: TensorVariable) -> tuple[TensorVariable, ...]:
         """Return y and x, and then their parts along the axes."""
         c, z = pt.split(value, [self._icar.size] * 2)
-        x, means = product(self._smoother.matrix(), z), product(self._clusters, c)
-        boosted = self._sizes**_POWER * _stretched(self._regions, self._counts**_POWER, means)
-        y, spare = c + product(self._clusters.T, boosted - means), product(self._axes, x)
-        level = product(self._axes @ self._clusters.T, boosted)
-        return y + self._shear * x, x, level + self._shear * spare, spare
+        (y, y_means), (x, x_means) = (
+            _boosted(self._levels, part, _POWER) for part in (c + self._shear * z, z)
+        )
+        pooling = self._axes @ self._levels[0].axes.T
+        return y, x, product(pooling, y_means), product(pooling, x_means)
 
     def _log_density(self, value: TensorVariable, spatial: Any, iid: Any) -> TensorVariable:
         """Along the axes phi is zero, so x is given a normal density of its own there."""
@@ -108,8 +99,7 @@ class Joint:
     def _constant(self) -> float:
         icar, sums = self._icar, self._icar.constraints
         gram = 0.0 if sums is None else np.log(sums.sum(axis=1) / self._typical).sum()
-        boosts = _POWER * np.log(np.append(self._sizes, self._counts)).sum()
-        maps = self._smoother.factor().log_determinant + boosts
+        maps = 2 * _POWER * sum(np.log(level.sizes).sum() for level in self._levels)
         return maps + (icar.factor().log_determinant - gram) / 2 - icar.size * np.log(2 * np.pi)
 
     def _draw(self, spatial: Any, iid: Any, _size: Any) -> TensorVariable:
@@ -119,16 +109,17 @@ class Joint:
         x = frame.sharpness * (iid * phi - spatial / self._typical * (theta - along))
         x += self._on_axes(other) / np.sqrt(self._typical)
         y = (spatial * phi + iid * (theta - along)) / frame.step + along / frame.leak
-        y -= self._shear * x
-        means = product(self._clusters, y)
-        shrunk = _stretched(self._regions, self._counts**-_POWER, self._sizes**-_POWER * means)
-        c = y + product(self._clusters.T, shrunk - means)
-        return pt.concatenate([c, solve(self._smoother, (), x)])
+        return pt.concatenate(
+            [_boosted(self._levels, part, -_POWER)[0] for part in (y - self._shear * x, x)]
+        )
 
     def _on_axes(self, vector: TensorVariable) -> TensorVariable:
         return product(self._axes.T, product(self._axes, vector))
 
 
-def _stretched(axes: sp.csr_array, factors: np.ndarray, vector: TensorVariable) -> TensorVariable:
-    """Multiply by a factor along each of some orthonormal rows."""
-    return vector + product(axes.T, (factors - 1) * product(axes, vector))
+def _boosted(levels: list[Clusters], vector: TensorVariable, power: float) -> tuple[Any, Any]:
+    """Return F times a vector, and that along the first level's axes. Minus the power undoes it."""
+    (axes, sizes), *above = levels
+    means, root = product(axes, vector), sizes ** (power / 2)
+    boosted = root * (_boosted(above, root * means, power)[0] if above else root * means)
+    return vector + product(axes.T, boosted - means), boosted

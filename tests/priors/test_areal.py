@@ -113,13 +113,6 @@ def test_centred_forms_leave_the_priors_of_sigma_and_rho_unchanged(prior):
         assert found(np.zeros(size), *point)[0] + volume == pytest.approx(0, abs=1e-5)
 
 
-@pytest.fixture(autouse=True)
-def small_clusters(monkeypatch):
-    """So that the partly centred form has several of each level on this small graph."""
-    monkeypatch.setattr("spatialepi.priors.joint._CLUSTER", 3)
-    monkeypatch.setattr("spatialepi.priors.joint._REGION", 2)
-
-
 def test_the_partly_centred_form_integrates_to_one_at_every_sigma_and_rho():
     given = [pt.dscalar(), pt.dscalar()]
     with pm.Model() as model:
@@ -130,6 +123,14 @@ def test_the_partly_centred_form_integrates_to_one_at_every_sigma_and_rho():
         curvature = -np.array([found(axis, *point)[1] for axis in np.eye(2 * N)])
         volume = -0.5 * np.linalg.slogdet(curvature / (2 * np.pi))[1]
         assert found(np.zeros(2 * N), *point)[0] + volume == pytest.approx(0, abs=1e-5)
+
+
+def test_the_partly_centred_form_of_islands_alone_is_independent_noise():
+    graph = se.Adjacency.from_scipy(sp.csr_array((20, 20)))
+    with pm.Model() as model:
+        x = se.priors.BYM2("x", graph, 2.0, 0.3, centered="partly")
+    assert pm.draw(x, 500, random_seed=1, mode=INTERPRETED).std() == pytest.approx(2, rel=0.03)
+    assert np.isfinite(evaluator(model.value_vars, [model.logp()])(np.ones(40)))
 
 
 @pytest.mark.parametrize(
