@@ -104,15 +104,15 @@ def _read_layer(path: Path, layer: str | int | None, id: Any) -> gpd.GeoDataFram
 
 def _decode_text(frame: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """Decode the text of a shapefile that has lost its .cpg, and so was read byte for byte."""
+    from spatialepi.io.text import encoding_of
+
     text = frame.select_dtypes("str")
     beyond_ascii = [
         cell for _, cells in text.items() for cell in cells[~cells.fillna("").str.isascii()]
     ]
-    if not beyond_ascii:
-        return frame
-    from spatialepi.io.text import encoding_of
-
     found = encoding_of("\n".join(beyond_ascii).encode(_UNDECLARED), ("utf-8", "cp1252"))
+    if found is None:
+        return frame
     return frame.assign(
         **text.apply(lambda c: c.str.encode(_UNDECLARED).str.decode(found, "replace"))
     )

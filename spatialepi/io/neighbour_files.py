@@ -69,7 +69,7 @@ def _text(path: FilePath) -> str:
         text = read_utf8(Path(path).expanduser()).decode()
     except (InputError, OSError) as error:
         raise InputError(f"Cannot read neighbours from {path}: {error}") from error
-    return "\n".join(text.rstrip("\x1a").splitlines())
+    return "\n".join(text.splitlines())
 
 
 def _uncommented(path: FilePath) -> str:

@@ -2,8 +2,10 @@
 
 import codecs
 import io
+import sys
 from pathlib import Path
 
+import chardet
 import numpy as np
 import pyarrow as pa
 
@@ -11,39 +13,33 @@ from spatialepi.errors import InputError
 from spatialepi.io.limits import require_reading_memory, require_rows
 
 BLOCK = 1 << 24
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-_SAMPLE = 200_000  # bytes; enough where all are ASCII, which UTF-16 can be too
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_NOT_TEXT = "It is not a table. Save it as CSV, TSV, Excel or Parquet."
 _NOT_DATA = 60  # lines of titles and notes
 
 
 def read_utf8(path: Path, encoding: str | None = None) -> bytes:
     """Return a text file's content, unpacked if its suffix says that it is compressed."""
-    raw = _load(path)
-    found = encoding or encoding_of(raw)
-    unchanged = found in ("ascii", "utf-8") and raw.isascii()
+    raw = _load(path).removesuffix(b"\x1a")  # how DOS programs end a file
+    if not (found := encoding or encoding_of(raw)):
+        raise InputError(_NOT_TEXT)
     try:
-        content = raw if unchanged else raw.decode(found).encode().removeprefix(codecs.BOM_UTF8)
+        content = raw.decode(found).encode().removeprefix(codecs.BOM_UTF8)
     except (UnicodeError, LookupError) as error:
         raise InputError(
             f"It cannot be read as {found} text. Save it as CSV UTF-8, or name its encoding, "
             "such as encoding='cp1252'."
         ) from error
     if b"\0" in content:
-        raise InputError("It is not a table. Save it as CSV, TSV, Excel or Parquet.")
+        raise InputError(_NOT_TEXT)
     if not content or content.isspace():
         raise InputError("It is empty.")
     return content
 
 
-def encoding_of(raw: bytes, among: tuple[str, ...] = _ENCODINGS) -> str:
-    """Name the encoding; by default, one of those that spreadsheets save in."""
-    seven_bit = raw.isascii()
-    if seven_bit and b"\0" not in raw[:_SAMPLE]:
-        return "utf-8"
-    import chardet  # loading it takes longer than reading most tables
-
-    size = _SAMPLE if seven_bit else len(raw)
-    return chardet.detect(raw, max_bytes=size, include_encodings=among)["encoding"] or "utf-8"
+def encoding_of(raw: bytes, among: tuple[str, ...] = _ENCODINGS) -> str | None:
+    """Name the encoding, by default one that spreadsheets save in; None if it is not text."""
+    return chardet.detect(raw, max_bytes=sys.maxsize, include_encodings=among)["encoding"]
 
 
 def count_lines(content: bytes) -> int:

@@ -33,6 +33,13 @@ def test_an_accent_far_into_a_windows_file(tmp_path):
     assert table["id"].iloc[-1] == "Môn"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("name", ["Kent", "Môn"])
+def test_the_end_of_file_mark_of_dos(tmp_path, encoding, name):
+    table = read_text(tmp_path, f"id,n\n{name},1\n\x1a", saved_as=encoding)
+    assert table["id"].tolist() == [name]
+
+
 def test_compressed_text(tmp_path):
     (tmp_path / "cases.csv.gz").write_bytes(gzip.compress(TEXT.encode()))
     pd.testing.assert_frame_equal(read_table(tmp_path / "cases.csv.gz", "id"), CLEAN)
