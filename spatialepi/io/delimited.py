@@ -12,7 +12,7 @@ import pyarrow.csv
 
 from spatialepi.errors import InputError
 from spatialepi.io.limits import require_reading_memory, require_size
-from spatialepi.io.text import BLOCK, count_lines, read_utf8
+from spatialepi.io.text import BLOCK, read_utf8
 
 _DELIMITERS = ",;\t|"
 _PADDING = " \t\r\n\u00a0\u202f\u200b\ufeff\x1a"
@@ -25,15 +25,14 @@ def read_delimited(path: Path, encoding: str | None) -> tuple[pd.DataFrame, str]
 
     An empty cell is ``''``; a cell beyond the end of a short line is missing.
     """
-    content = read_utf8(path, encoding)
+    content, n_lines = read_utf8(path, encoding)
     sample = b"\n".join(content[: 1 << 20].splitlines()[:_SAMPLE_LINES]).decode(errors="ignore")
     delimiter = _delimiter(sample)
     rows = csv.reader(io.StringIO(sample), delimiter=delimiter, skipinitialspace=True)
     lengths = [len(row) for row in rows]
     usual = int(np.bincount(lengths, weights=np.square(lengths), minlength=1).argmax()) or 1
     require_size(0, usual, "It")
-    n_cells = usual * count_lines(content)
-    require_reading_memory(2 * len(content) + 30 * n_cells)
+    require_reading_memory(2 * len(content) + 30 * usual * n_lines)
     grid = _parse(content, delimiter, usual)
     if _may_be_padded(content, delimiter):
         for position in grid:

@@ -66,7 +66,7 @@ def _text(path: FilePath) -> str:
     from spatialepi.io.text import read_utf8
 
     try:
-        text = read_utf8(Path(path).expanduser()).decode()
+        text = read_utf8(Path(path).expanduser())[0].decode()
     except (InputError, OSError) as error:
         raise InputError(f"Cannot read neighbours from {path}: {error}") from error
     return "\n".join(text.splitlines())

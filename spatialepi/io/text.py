@@ -18,9 +18,10 @@ _NOT_TEXT = "It is not a table. Save it as CSV, TSV, Excel or Parquet."
 _NOT_DATA = 60  # lines of titles and notes
 
 
-def read_utf8(path: Path, encoding: str | None = None) -> bytes:
-    """Return a text file's content, unpacked if its suffix says that it is compressed."""
-    raw = _load(path).removesuffix(b"\x1a")  # how DOS programs end a file
+def read_utf8(path: Path, encoding: str | None = None) -> tuple[bytes, int]:
+    """Return a text file's content, unpacked if its suffix says so, and its number of lines."""
+    raw, lines = _load(path)
+    raw = raw.removesuffix(b"\x1a")  # how DOS programs end a file
     if not (found := encoding or encoding_of(raw)):
         raise InputError(_NOT_TEXT)
     try:
@@ -34,7 +35,7 @@ def read_utf8(path: Path, encoding: str | None = None) -> bytes:
         raise InputError(_NOT_TEXT)
     if not content or content.isspace():
         raise InputError("It is empty.")
-    return content
+    return content, lines
 
 
 def encoding_of(raw: bytes, among: tuple[str, ...] = _ENCODINGS) -> str | None:
@@ -42,20 +43,14 @@ def encoding_of(raw: bytes, among: tuple[str, ...] = _ENCODINGS) -> str | None:
     return chardet.detect(raw, max_bytes=sys.maxsize, include_encodings=among)["encoding"]
 
 
-def count_lines(content: bytes) -> int:
-    """Count the line feeds, several times quicker than ``bytes.count`` does."""
-    codes = np.frombuffer(content, dtype=np.uint8)
-    blocks = np.array_split(codes, len(codes) // BLOCK + 1)
-    return sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
-
-
-def _load(path: Path) -> bytes:
+def _load(path: Path) -> tuple[bytes, int]:
     """Read in blocks, so that a file past a limit is refused before it fills the memory."""
     content, lines = io.BytesIO(), 0
     with pa.input_stream(path) as stream:
         while block := stream.read(BLOCK):
             content.write(block)
-            lines += count_lines(block)
+            # Several times quicker than bytes.count.
+            lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
             require_rows(lines - _NOT_DATA, "It")
             require_reading_memory(3 * max(path.stat().st_size, content.tell()))
-    return content.getvalue()
+    return content.getvalue(), lines
