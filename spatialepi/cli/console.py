@@ -26,7 +26,6 @@ _FLAGS = {field.name: field.name.replace("_", "-") for g in _GROUPS for field in
     "graph": "neighbours",
     "protect": "protect",
 }
-_SWITCHES = {"protect=None": "--public-data"}
 # Text in quotes is the user's own, and a call is part of a formula: both are left as they are.
 _KEYWORD = re.compile(
     rf"(?<!\w)'[^']*'|\w+\([^()]*\)|\b({'|'.join(_FLAGS)})=(\(\w+, \w+\)|None|(?=[\w'\"]))?"
@@ -66,8 +65,10 @@ def with_flags(message: str) -> str:
     def flag(found: re.Match[str]) -> str:
         if found[1] is None:
             return found[0]
+        if found[0] == "protect=None":
+            return "--public-data"
         value = "" if found[2] is None else " " + found[2].strip("()").replace(", ", "-").lower()
-        return _SWITCHES.get(found[0], f"--{_FLAGS[found[1]]}{value}")
+        return f"--{_FLAGS[found[1]]}{value}"
 
     return _KEYWORD.sub(flag, message)
 
