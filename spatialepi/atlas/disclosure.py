@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from spatialepi.atlas.outcomes import Outcome
-from spatialepi.epi.tallies import is_small
+from spatialepi.epi.tallies import Tally
 from spatialepi.errors import InputError
 from spatialepi.io.cells import distinct_text, is_missing, to_floats
 from spatialepi.io.columns import numeric_column
@@ -41,11 +41,11 @@ def _counts(outcome: Outcome, example: ModelSpec, below: int) -> pd.DataFrame:
     """By area and period: the total, NaN unless it is exact, and whether a report hides it."""
     rows = outcome.rows
     codes, text = distinct_text(rows[example.outcome.column])
-    counts = to_floats(text)
-    hidden = np.where(np.isnan(counts), ~is_missing(text), is_small(counts, below))[codes]
-    if example.statement.trials is not None:
-        hidden |= is_small(numeric_column(rows, example.statement.trials) - counts[codes], below)
-    cells = pd.DataFrame({"count": counts[codes], "hidden": hidden})
+    counts, trials = to_floats(text)[codes], example.statement.trials
+    limit = np.full(len(rows), np.inf) if trials is None else numeric_column(rows, trials)
+    small = Tally(counts, counts, limit).small_either_way(below)
+    marked = np.isnan(counts) & ~is_missing(text).to_numpy()[codes]
+    cells = pd.DataFrame({"count": counts, "hidden": marked | small})
     return cells.groupby([rows[key].astype("str") for key in example.keys]).sum(skipna=False)
 
 
