@@ -59,8 +59,8 @@ def protected_statement(spec: ModelSpec, below: int) -> Statement | None:
     widened = ((rows.lower < outcome.lower) | (possible > outcome.upper)).any()
     substitutes = {
         column: values
-        for column in _exposures(spec)
-        if (values := _substitutes(spec, column, rows, below)) is not None
+        for column, given in _exposures(spec).items()
+        if (values := _substitutes(spec, column, rows._replace(exposure=given), below)) is not None
     }
     if not widened and not substitutes:
         return None
@@ -118,8 +118,8 @@ def _exposures(spec: ModelSpec) -> dict[str, np.ndarray]:
 
 def _substitutes(spec: ModelSpec, column: str, rows: Tally, below: int) -> np.ndarray | None:
     """Return what replaces an exposure, or None if nothing need. `rows` has only the ranges."""
-    values = numeric_column(spec.data, column)
-    note, rows = Substitutes.of(spec.statement.data.attrs, values), rows._replace(exposure=values)
+    values = rows.exposure
+    note = Substitutes.of(spec.statement.data.attrs, values)
     if note is not None:
         if np.array_equal(note.values, note.originals, equal_nan=True):
             return None
