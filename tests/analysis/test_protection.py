@@ -178,7 +178,7 @@ def test_shares_from_a_file_do_not_single_out_the_hidden_count():
     def sizes(young, old):
         table = rows.copy()
         table.loc[0, "cases"] += young + old
-        table.loc[[8, 9], "cases"] += -old, old
+        table.loc[[8, 9], "cases"] += [-old, old]
         return protected(in_another_process(expected(table))).outcome.size
 
     published = sizes(0, 0)
