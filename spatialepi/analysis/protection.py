@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from spatialepi.epi.groups import Groups, constant_columns, group_rows
+from spatialepi.epi.rounding import rounding_units
 from spatialepi.epi.substitutes import BELOW, Substitutes
 from spatialepi.epi.tallies import Tally, is_small
 from spatialepi.epi.totals import carried_totals, traceless_shares, without_totals
@@ -21,8 +22,8 @@ from spatialepi.spec.statement import Statement
 _ROUNDED = (
     "Column {column!r} is rounded, and may have been made to add up to the cases, so it was "
     "rescaled to hide their total. If it comes from outside rates, this has moved the overall "
-    "ratio by up to a standard error, or {below} cases. If not, its rounding can still "
-    "betray the total, unless the table has the population too. Give it unrounded if you can."
+    "ratio by up to a standard error, or {below} cases. Unless the table has the population too, "
+    "each row also has a little noise. Give it unrounded if you can."
 )
 
 
@@ -66,8 +67,9 @@ def protected_statement(spec: ModelSpec, below: int) -> Statement | None:
         return None
     if not substitutes:
         _warn_of_carried_total(spec)
-    data = data.assign(**{outcome.column: rows.cells}, **substitutes)
-    for values in substitutes.values():
+    data = data.assign(**{outcome.column: rows.cells})
+    for column, values in substitutes.items():
+        data[column] = np.log(values) if _is_logged(spec, column) else values
         data.attrs.update(Substitutes(values, values, in_use=True).note)
     return replace(spec.statement, data=data, graph=spec.graph, suppressed=None)
 
@@ -113,7 +115,13 @@ def _exposures(spec: ModelSpec) -> dict[str, np.ndarray]:
     names = [name for name in _offset_columns(spec) if spec.data[name].dtype.kind == "f"]
     names += filter(None, [spec.exposure.column])
     columns = {name: numeric_column(spec.data, name) for name in names}
+    columns |= {name: spec.outcome.size for name in names if _is_logged(spec, name)}
     return {name: values for name, values in columns.items() if not (values < 0).any()}
+
+
+def _is_logged(spec: ModelSpec, column: str) -> bool:
+    """Tell whether a column is the logarithm of the whole exposure, as in ``offset(column)``."""
+    return np.allclose(np.log(spec.outcome.size.clip(1e-300)), numeric_column(spec.data, column))
 
 
 def _substitutes(spec: ModelSpec, column: str, rows: Tally, below: int) -> np.ndarray | None:
@@ -126,12 +134,15 @@ def _substitutes(spec: ModelSpec, column: str, rows: Tally, below: int) -> np.nd
         values = note.values
         if below <= BELOW:
             return values
-    # A population or a logged offset that matches by chance must not be taken for expected counts.
+    units = rounding_units(rows.exposure)
+    if _is_logged(spec, column):  # it may have been rounded before or after taking logarithms
+        units = np.maximum(units, rows.exposure * rounding_units(numeric_column(spec.data, column)))
+    # A population or part of an offset that matches by chance is not taken for expected counts.
     is_size = np.allclose(np.nan_to_num(rows.exposure), spec.outcome.size)
     expected = is_size and spec.measure != "rate"
     numbers = spec.data.drop(columns=[column, spec.outcome.column]).select_dtypes("number")
     for by in dict.fromkeys((spec.time, None)):
-        carried = carried_totals(rows, group_rows(spec.data, by))
+        carried = carried_totals(rows, units, group_rows(spec.data, by))
         if carried is None or (carried.doubtful and not expected):
             continue
         others = (x.to_numpy(float, na_value=np.nan) for _, x in numbers.items())
@@ -149,7 +160,7 @@ def _warn_of_carried_total(spec: ModelSpec) -> None:
     total, expected = np.nansum(outcome.lower), outcome.size[outcome.observed].sum()
     if spec.measure == "ratio" and math.isclose(total, expected, abs_tol=0.05):
         warn(
-            "The expected counts add up to the cases, but are logged or otherwise transformed, so "
+            "The expected counts add up to the cases, but are worked out within the formula, so "
             "they were left as they are. If they came from these cases, they give away the sum of "
             "the hidden counts: give them as expected=, or work them out with se.expected_counts."
         )

@@ -10,13 +10,15 @@ import numpy as np
 
 from spatialepi.epi.censored import stratum_rates
 from spatialepi.epi.groups import Groups
-from spatialepi.epi.rounding import rounding_units
+from spatialepi.epi.secret import secret_normals
 from spatialepi.epi.tallies import Tally
 
 #: Totals are beyond doubt if outside expected counts would match them less often than this.
 _CHANCE = 1e-4
 # In standard deviations of a sum of rounding errors.
 _SLACK = 4.5
+#: The most noise, in Poisson standard deviations. It adds 4% to the variance of a raw ratio.
+_NOISE = 0.2
 
 
 class Carried(NamedTuple):
@@ -27,6 +29,8 @@ class Carried(NamedTuple):
     totals: np.ndarray
     #: How far rounding may have moved each total.
     slack: np.ndarray
+    #: The step to which each row was rounded.
+    units: np.ndarray
 
     @property
     def doubtful(self) -> bool:
@@ -34,7 +38,7 @@ class Carried(NamedTuple):
         return bool(np.minimum(2 * self.slack, 1).prod() > _CHANCE)
 
 
-def carried_totals(rows: Tally, groups: Groups) -> Carried | None:
+def carried_totals(rows: Tally, units: np.ndarray, groups: Groups) -> Carried | None:
     """Find whole totals that the ranges allow and that every group's exposure adds up to."""
     expected = np.nan_to_num(rows.exposure)
     least, most = (groups.sum(np.nan_to_num(counts)) for counts in (rows.lower, rows.upper))
@@ -42,14 +46,13 @@ def carried_totals(rows: Tally, groups: Groups) -> Carried | None:
     _, alike, repeats = np.unique(
         groups.codes + 1j * expected, return_inverse=True, return_counts=True
     )
-    units = rounding_units(expected)
     spread = np.sqrt(groups.sum(repeats[alike] * units**2) / 12)
     slack = np.minimum(_SLACK * spread, groups.sum(units) / 2) + 1e-6
     # An overall rate may have been worked out with or without the people whose count is empty.
     for counted in (~np.isnan(rows.lower), np.ones(len(expected), bool)):
         totals = groups.sum(expected * counted)
         if np.allclose(totals, totals.round().clip(least, most), rtol=1e-12, atol=slack):
-            return Carried(groups, counted, totals, slack)
+            return Carried(groups, counted, totals, slack, units)
     return None
 
 
@@ -60,7 +63,6 @@ def traceless_shares(rows: Tally, carried: Carried, others: Iterable[np.ndarray]
     """
     groups, expected = carried.groups, np.nan_to_num(rows.exposure)
     sums, slack = groups.sum(expected)[groups.codes], carried.slack[groups.codes]
-    error = rounding_units(expected) / 2
 
     def shares(values: np.ndarray) -> np.ndarray:
         return values / groups.sum(values).clip(1e-300)[groups.codes]
@@ -68,10 +70,24 @@ def traceless_shares(rows: Tally, carried: Carried, others: Iterable[np.ndarray]
     for people in (np.where(np.isnan(rows.exposure), 0, column) for column in others):
         if ((people >= 0) & (people == people.round())).all():
             share = shares(people)
-            if (abs(share * sums - expected) <= error + share * slack).all():
+            if (abs(share * sums - expected) <= carried.units / 2 + share * slack).all():
                 return np.where(np.isnan(rows.exposure), np.nan, people)
     least = groups.sum(np.nan_to_num(rows.lower)).clip(1)[groups.codes]
-    return np.where(np.isnan(rows.exposure), np.nan, _coarse(least * shares(expected)))
+    blurred = _coarse(least * shares(_noisy(expected, carried.units)))
+    return np.where(np.isnan(rows.exposure), np.nan, blurred)
+
+
+def _noisy(expected: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """Drown the pattern of rounding, from which a reader with the populations finds the total.
+
+    Rounding further cannot: one more case moves some row across any step smaller than a case.
+    Noise of sqrt(n) units outweighs the rounding errors of all n rows together.
+    """
+    spread = np.minimum(units * np.sqrt(len(units)), _NOISE * np.sqrt(expected))
+    relative = spread / np.where(expected > 0, expected, 1)
+    if relative.max() < 1e-6:  # not rounded, so `_coarse` is enough and no key is needed
+        return expected
+    return expected * np.exp(relative * secret_normals(expected) - relative**2 / 2)
 
 
 def _coarse(counts: np.ndarray) -> np.ndarray:

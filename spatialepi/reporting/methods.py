@@ -37,7 +37,10 @@ def privacy_notice(spec: ModelSpec, protect: int | None) -> str:
         return f"Small counts are protected, but none needed hiding: 0 cells were from {small}."
     if spec.family.link == "logit":
         small += ", with or without the outcome,"
-    expected = " Expected counts were estimated from those ranges, to hide the true total too."
+    expected = (
+        " Expected counts were estimated from those ranges, to hide the true total too, so raw "
+        "ratios are approximate."
+    )
     return (
         f"Small counts are protected: {plural(cells, 'cell')} with a count from {small} entered "
         "the model only as a range, so no estimate can reveal the exact number."

@@ -12,7 +12,7 @@ from spatialepi.analysis.protection import (
     uses_substitutes,
 )
 from spatialepi.atlas.outcomes import split
-from spatialepi.epi import substitutes
+from spatialepi.epi import substitutes, totals
 from spatialepi.errors import DataWarning
 from spatialepi.spec.build import describe
 from tests.small_counts import by_hand, expected, strata
@@ -76,10 +76,16 @@ def test_protected_expected_counts_are_close_and_tell_nothing(way):
 
 @pytest.mark.parametrize("make", [expected, by_hand])
 @pytest.mark.parametrize(
-    "options", [{"below": 8}, {"below": 20}, {"formula": "cases ~ offset(log(expected))"}]
+    "options",
+    [
+        {"below": 8},
+        {"below": 20},
+        *({"formula": f"cases ~ offset({x})"} for x in ("log(expected)", "x")),
+    ],
 )
 def test_other_thresholds_and_offsets_tell_nothing(make, options):
-    three, seven = (protected(make(strata(count)), **options) for count in (3, 7))
+    tables = (make(strata(count)).assign(x=lambda t: np.log(t["expected"])) for count in (3, 7))
+    three, seven = (protected(table, **options) for table in tables)
     np.testing.assert_array_equal(three.outcome.size, seven.outcome.size)
 
 
@@ -144,6 +150,51 @@ def test_rounded_expected_counts_alone_lose_their_total(decimals):
     assert one == pytest.approx(nine, abs=0.1)
 
 
+@pytest.fixture
+def without_noise(monkeypatch):
+    monkeypatch.setattr(totals, "_NOISE", 0)
+
+
+def own_rate(seed, decimals):
+    """A table of 100 areas with rounded expected counts alone, and its populations' shares."""
+    rng = np.random.default_rng(seed)
+    people = rng.integers(500, 5000, 100)
+    cases, shares = rng.poisson(people / 300), people / people.sum()
+    return pd.DataFrame(
+        {"cases": cases, "expected": (cases.sum() * shares).round(decimals)}
+    ), shares
+
+
+def totals_found(decimals):
+    """Of 20 tables, count those whose total fits the protected values best of 41 candidates."""
+    found = 0
+    for seed in range(20):
+        table, shares = own_rate(seed, decimals)
+        offsets = np.arange(-20, 21)
+        tried = np.outer(table["cases"].sum() + offsets, shares).round(decimals)
+        misfit = np.log(protected(table).outcome.size / tried).var(axis=1)
+        found += offsets[misfit.argmin()] == 0
+    return found
+
+
+def test_the_pattern_of_rounding_does_not_tell_the_total(request):
+    assert totals_found(1) <= 5
+    assert totals_found(2) <= 5
+    request.getfixturevalue("without_noise")
+    assert totals_found(1) >= 15
+
+
+def test_the_noise_is_a_fifth_of_the_counts_own_and_needs_the_key(monkeypatch):
+    table = own_rate(0, 1)[0]
+    size, given = protected(table).outcome.size, table["expected"]
+    errors = (size * given.sum() / size.sum() - given) / np.sqrt(given)
+    assert errors.std() == pytest.approx(0.2, abs=0.05)
+    np.testing.assert_array_equal(protected(table).outcome.size, size)
+    monkeypatch.setenv("SPATIALEPI_KEY", "a reader's")
+    assert not np.allclose(protected(table).outcome.size, size, rtol=0.02)
+
+
+@pytest.mark.usefixtures("without_noise")
 @pytest.mark.parametrize("ratio", [0.5, 0.8, 0.9, 1.0, 1.1, 1.25, 2])
 def test_outside_counts_that_match_by_chance_move_little_whatever_is_hidden(ratio):
     rng = np.random.default_rng(0)
@@ -156,6 +207,7 @@ def test_outside_counts_that_match_by_chance_move_little_whatever_is_hidden(rati
     np.testing.assert_array_equal(protected(other).outcome.size, size)
 
 
+@pytest.mark.usefixtures("without_noise")
 def test_rounded_outside_counts_keep_their_trend():
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"year": np.repeat(range(8), 60), "expected": rng.uniform(2, 4, 480)})
@@ -186,10 +238,31 @@ def test_shares_from_a_file_do_not_single_out_the_hidden_count():
         assert any(np.array_equal(sizes(change - old, old), published) for old in range(-3, 5))
 
 
-def test_logged_expected_counts_that_add_up_are_warned_of():
+@pytest.mark.parametrize(
+    "logged", [np.log, lambda x: np.log(x).round(3), lambda x: np.log(x.round(2))]
+)
+def test_logged_expected_counts_tell_nothing(logged):
+    tables = [by_hand(strata(count)) for count in (3, 7)]
+    three, seven = (
+        protected(t.assign(expected=logged(t["expected"])), formula="cases ~ offset(expected)")
+        for t in tables
+    )
+    np.testing.assert_array_equal(three.outcome.size, seven.outcome.size)
+    np.testing.assert_allclose(three.outcome.size, protected(tables[0]).outcome.size)
+    assert uses_substitutes(three)
+    assert protected_statement(three, 10) is None
+
+
+def test_a_logged_population_is_left_alone():
     table = by_hand(strata(3))
-    with pytest.warns(DataWarning, match="logged"):
-        protected(table.assign(x=np.log(table["expected"])), formula="cases ~ offset(x)")
+    spec = protected(table.assign(x=np.log(table["population"])), formula="cases ~ offset(x)")
+    np.testing.assert_allclose(spec.outcome.size, table["population"])
+
+
+def test_expected_counts_worked_out_in_the_formula_are_warned_of():
+    table = by_hand(strata(3)).eval("rate = expected / population")
+    with pytest.warns(DataWarning, match="within the formula"):
+        protected(table, formula="cases ~ offset(log(population * rate))")
 
 
 def test_an_atlas_hands_each_outcome_its_own_substitutes():
