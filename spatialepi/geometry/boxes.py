@@ -1,56 +1,46 @@
-"""Bounding boxes, grouped by the area that they belong to."""
-
-from dataclasses import dataclass
+"""Bounding boxes, as arrays whose rows are west, south, east and north."""
 
 import numpy as np
 
-from spatialepi.gmrf.ranges import ranges
-
 OUTWARDS = np.array([[-1.0], [-1.0], [1.0], [1.0]])
+_BATCH = 1024  # pieces, whose points stay in the cache
+_OUTERMOST = (np.minimum, np.minimum, np.maximum, np.maximum)
 
 
-@dataclass(frozen=True)
-class Boxes:
-    """Boxes in the order of their areas."""
+def enclose_runs(sides: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Return one box around those from each start to the next."""
+    boxes = np.empty((4, len(starts)))
+    for pick, side, out in zip(_OUTERMOST, sides, boxes, strict=True):
+        pick.reduceat(side, starts, out=out)
+    return boxes
 
-    sides: np.ndarray  # rows of west, south, east and north
-    count: np.ndarray  # by area
 
-    @classmethod
-    def around(cls, tail: np.ndarray, head: np.ndarray, count: np.ndarray) -> "Boxes":
-        """Enclose segments, whose ends are complex numbers."""
-        ends, sides = (tail.view(float), head.view(float)), np.empty((4, len(tail)))
-        sides[:2], sides[2:] = (pick(*ends).reshape(-1, 2).T for pick in (np.minimum, np.maximum))
-        return cls(sides, count)
+def enclose_pieces(path: np.ndarray, first: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """Return one box around each of some short pieces of a path of complex points."""
+    boxes, offsets = np.empty((4, len(first))), np.arange(steps.max(initial=0) + 1)[:, None]
+    for start in range(0, len(first), _BATCH):
+        batch = slice(start, start + _BATCH)
+        at = first[batch] + np.minimum(offsets, steps[batch])
+        points = path.take(at, mode="wrap").view(float)
+        boxes[:2, batch] = points.min(axis=0).reshape(-1, 2).T
+        boxes[2:, batch] = points.max(axis=0).reshape(-1, 2).T
+    return boxes
 
-    @property
-    def first(self) -> np.ndarray:
-        """The position of each area's first box."""
-        return np.cumsum(self.count) - self.count
 
-    def merged(self, size: int) -> "Boxes":
-        """Return one box around every `size` boxes of an area."""
-        count = -(-self.count // size)
-        area, nth = ranges(np.zeros_like(count), count)
-        return Boxes(self._enclose(self.first[area] + size * nth), count)
+def enclose_segments(tail: np.ndarray, head: np.ndarray) -> np.ndarray:
+    """Return one box around each segment, whose ends are complex numbers."""
+    ends = [(tail.real, head.real), (tail.imag, head.imag)] * 2
+    return np.array([pick(*both) for pick, both in zip(_OUTERMOST, ends, strict=True)])
 
-    def extents(self) -> np.ndarray:
-        """Return the sides of one box around each area's, which are NaN where it has none."""
-        sides = np.full((4, len(self.count)), np.nan)
-        areas = np.flatnonzero(self.count)
-        sides[:, areas] = self._enclose(self.first[areas])
-        return sides
 
-    def reaching(self, areas: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return positions among `areas`, and those of their boxes that meet their target box."""
-        count = self.count[areas]
-        row, box = ranges(self.first[areas], count)
-        sides, targets = self.sides.take(box, axis=1), targets.repeat(count, axis=1)
-        meet = np.flatnonzero(((sides[:2] <= targets[2:]) & (sides[2:] >= targets[:2])).all(axis=0))
-        return row[meet], box[meet]
+def near(first: np.ndarray, second: np.ndarray, gap: np.ndarray) -> np.ndarray:
+    """Return which boxes are no further than a gap from their partners."""
+    apart = np.maximum(first[:2] - second[2:], second[:2] - first[2:])
+    np.maximum(apart, 0, out=apart)
+    apart *= apart
+    return apart[0] + apart[1] <= gap * gap
 
-    def _enclose(self, starts: np.ndarray) -> np.ndarray:
-        low, high = self.sides[:2], self.sides[2:]
-        return np.vstack(
-            [np.minimum.reduceat(low, starts, 1), np.maximum.reduceat(high, starts, 1)]
-        )
+
+def within(inner: np.ndarray, outer: np.ndarray) -> np.ndarray:
+    """Return which boxes lie wholly in their partners."""
+    return ((inner[:2] >= outer[:2]) & (inner[2:] <= outer[2:])).all(axis=0)

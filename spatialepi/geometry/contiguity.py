@@ -12,10 +12,11 @@ from spatialepi.errors import InputError, first_few, warn
 from spatialepi.geometry.adjacency import Adjacency
 from spatialepi.geometry.coordinates import metres_per_unit
 from spatialepi.geometry.outlines import Outlines
+from spatialepi.geometry.rings import Rings
 from spatialepi.geometry.seams import Seams
+from spatialepi.geometry.segments import ROUNDING
 from spatialepi.io.areas import AreaSource, read_outlines
 
-_ROUNDING = 1e-7  # metres: what arithmetic on coordinates can lose
 _SUSPICIOUS_GAP = 20  # tolerances
 
 
@@ -54,13 +55,13 @@ def adjacency(
     shapes, crs = geometry.to_numpy(), geometry.crs
     outlines = Outlines.trace(shapes, geographic=crs is not None and crs.is_geographic)
     scale = metres_per_unit(shapely.bounds(shapes).reshape(-1, 2), crs)
-    tolerance = _default_tolerance(shapes, scale) if tolerance is None else tolerance
-    seams = Seams(shapes, outlines, scale, max(tolerance, _ROUNDING))
+    tolerance = _default_tolerance(outlines.rings, scale) if tolerance is None else tolerance
+    seams = Seams(shapes, outlines, scale, tolerance)
     if kind == "queen":
         shared = outlines.shared_vertices()
         linked = shared + seams.contacts(shared) > 0
     else:
-        enough = max(tolerance / 1000, _ROUNDING) if min_length is None else min_length
+        enough = max(tolerance / 1000, ROUNDING) if min_length is None else min_length
         shared = outlines.shared_lengths(scale)
         linked = shared + seams.lengths(shared > enough, enough) > enough
     graph = Adjacency(sp.triu(linked, k=1, format="csr"), geometry, symmetrise=True)
@@ -79,8 +80,8 @@ def _check_options(kind: str, **lengths: float | None) -> None:
         raise InputError('min_length applies to borders, so it needs the kind "rook".')
 
 
-def _default_tolerance(shapes: np.ndarray, scale: np.ndarray) -> float:
-    width = np.sqrt(np.median(shapely.area(shapes)) * scale.prod())
+def _default_tolerance(rings: Rings, scale: np.ndarray) -> float:
+    width = np.sqrt(np.median(np.bincount(rings.area, rings.size)) * scale.prod())
     return float(np.clip(1.0, width / 10_000, width / 200))
 
 

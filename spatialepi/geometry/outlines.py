@@ -1,48 +1,51 @@
 """What areas share exactly: vertices and segments, found by hashing."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 import shapely
 
+from spatialepi.geometry.rings import Rings
 from spatialepi.geometry.vertices import hash_places, landmarks, representatives
 from spatialepi.gmrf.ranges import ranges
 
 
 @dataclass(frozen=True)
 class Outlines:
-    """The rings in order, with each area's inside to the left.
+    """The outlines of all areas, end to end.
 
     Only their `landmarks` count as points, so one segment may stand for many steps of the path.
     """
 
     n_areas: int
     path: np.ndarray  # every coordinate, as a complex number
+    rings: Rings
     position: np.ndarray  # by point, in the path
     area: np.ndarray  # by point
     vertex: np.ndarray  # by point; equal where points coincide
-    starts: np.ndarray  # the points from which a segment leads to the next
+    starts: np.ndarray  # the points from which a segment that may be shared leads to the next
+    strays: np.ndarray  # those whose segment goes where nothing else does
 
     @classmethod
     def trace(cls, shapes: np.ndarray, *, geographic: bool) -> "Outlines":
         """Take polygons apart."""
-        shapes = shapely.orient_polygons(shapes)
         path = shapely.get_coordinates(shapes).view(complex).ravel()
         representative = representatives(hash_places(path, geographic=geographic))
-        position = landmarks(representative)
-        point = np.empty(len(path), dtype=int)  # by position, at landmarks only
-        point[position] = np.arange(len(position))
-        sizes = shapely.get_num_coordinates(shapes)
-        lasts = point[np.cumsum(sizes) - 1]
+        position, strays = landmarks(representative)
+        lasts = np.searchsorted(position, np.cumsum(shapely.get_num_coordinates(shapes)) - 1)
         area = np.repeat(np.arange(len(shapes)), np.diff(lasts, prepend=-1))
         chosen = representative[position]
-        vertex = (np.cumsum(chosen == position) - 1)[point[chosen]]
-        several = _may_have_several_rings(area, vertex, lasts)
+        distinct = position[chosen == position]
+        representative[distinct] = np.arange(len(distinct))  # in place, to spare fresh memory
+        vertex = representative[chosen]
+        rings = Rings.along(path, shapes, _may_have_several_rings(area, vertex, lasts))
         continues = np.ones(len(position), dtype=bool)
-        continues[lasts] = continues[point[_ring_ends(shapes, sizes, several)]] = False
-        return cls(len(shapes), path, position, area, vertex, np.flatnonzero(continues))
+        continues[np.searchsorted(position, rings.last)] = False
+        segments = np.flatnonzero(continues & ~strays), np.flatnonzero(continues & strays)
+        return cls(len(shapes), path, rings, position, area, vertex, *segments)
 
     def shared_vertices(self) -> sp.csr_array:
         """Return a matrix that is positive where two areas have a vertex in common."""
@@ -57,21 +60,45 @@ class Outlines:
         lengths.data = np.add.reduceat(steps, self.position[:-1])[self.starts]
         return lengths @ incidence.T
 
-    def open_steps(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return where each open step of the path starts, and how many each area has."""
-        starts = self._open_segments()
-        first = self.position[starts]
-        count = self.position[starts + 1] - first
-        by_area = np.bincount(self.area[starts], count, self.n_areas)
-        return ranges(first, count)[1], by_area.astype(int)
+    def loose_areas(self) -> np.ndarray:
+        """Return the areas that have unmatched outline."""
+        return np.flatnonzero(np.bincount(self.area[self._open_segments]))
 
+    @cached_property
+    def unmatched(self) -> np.ndarray:
+        """Whether the step from each position in the path is one that no other area matches."""
+        by_point = np.zeros(len(self.position), dtype=bool)
+        by_point[self._open_segments] = True
+        return by_point.repeat(np.diff(self.position, append=len(self.path)))
+
+    def lines(self, areas: np.ndarray, unmatched: bool) -> np.ndarray:
+        """Return the unmatched or the matched outline of each area, as one geometry."""
+        distinct, position = np.unique(areas, return_inverse=True)
+        ring = np.flatnonzero(np.isin(self.rings.area, distinct))
+        steps = ranges(self.rings.first[ring], self.rings.steps[ring])[1]
+        steps = steps[self.unmatched[steps] == unmatched]
+        runs = np.flatnonzero(np.diff(steps, prepend=-2) > 1)
+        points = self.path[np.insert(steps + 1, runs, steps[runs])]
+        owner = self.area[np.searchsorted(self.position, steps[runs])]
+        offsets = (
+            np.append(runs + np.arange(len(runs)), len(points)),
+            np.append(np.searchsorted(owner, distinct), len(runs)),
+        )
+        return shapely.from_ragged_array(
+            shapely.GeometryType.MULTILINESTRING, points.view(float).reshape(-1, 2), offsets
+        )[position]
+
+    @cached_property
     def _open_segments(self) -> np.ndarray:
-        """Return the starts of segments on a coast, a gap, an overlap or a T-junction.
+        """The starts of segments on a coast, a gap, an overlap or a T-junction.
 
-        Neighbours run along a common segment in opposite directions, so it cancels. Sums of
-        hashes first rule out the vertices where all cancel, which is cheaper than pairing them.
+        With their insides to the left, neighbours run along a common segment in opposite
+        directions, so it cancels. Sums of hashes first rule out the vertices where all cancel,
+        which is cheaper than pairing them.
         """
-        tail, head = self.vertex[self.starts], self.vertex[self.starts + 1]
+        points = np.diff(np.searchsorted(self.position, self.rings.last), prepend=-1)
+        back = self.rings.backwards.repeat(points)[self.starts]
+        tail, head = self.vertex[self.starts + back], self.vertex[self.starts + ~back]
         hashes = pd.util.hash_array(np.arange(self.vertex.max() + 1) + 1)  # zero hashes to zero
         balance = np.zeros_like(hashes)
         np.add.at(balance, tail, hashes[head])
@@ -80,7 +107,7 @@ class Outlines:
         doubtful = np.flatnonzero(uneven[tail] & uneven[head])
         segment = self._segments(self.starts[doubtful])
         net = np.bincount(segment, np.sign(head[doubtful] - tail[doubtful]))
-        return self.starts[doubtful[net[segment] != 0]]
+        return np.append(self.starts[doubtful[net[segment] != 0]], self.strays)
 
     def _segments(self, starts: np.ndarray) -> np.ndarray:
         """Number the segments, alike where their ends coincide."""
@@ -90,7 +117,8 @@ class Outlines:
 
     def _incidence(self, area: np.ndarray, item: np.ndarray) -> sp.csr_array:
         row_starts = np.searchsorted(area, np.arange(self.n_areas + 1))
-        return sp.csr_array((np.ones(len(item)), item, row_starts))
+        shape = (self.n_areas, item.max(initial=0) + 1)
+        return sp.csr_array((np.ones(len(item)), item, row_starts), shape)
 
 
 def rescale(points: np.ndarray, scale: np.ndarray) -> np.ndarray:
@@ -105,10 +133,3 @@ def _may_have_several_rings(area: np.ndarray, vertex: np.ndarray, lasts: np.ndar
     origin = vertex[np.append(0, lasts[:-1] + 1)]
     visits = np.bincount(area[vertex == origin[area]])
     return np.flatnonzero((origin != vertex[lasts]) | (visits != 2))
-
-
-def _ring_ends(shapes: np.ndarray, sizes: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """Return the position among all coordinates at which each ring of the chosen shapes ends."""
-    rings, owner = shapely.get_parts(shapely.boundary(shapes[chosen]), return_index=True)
-    skipped = np.cumsum(sizes)[chosen] - np.cumsum(sizes[chosen])
-    return np.cumsum(shapely.get_num_coordinates(rings)) - 1 + skipped[owner]

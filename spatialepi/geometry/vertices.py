@@ -3,15 +3,19 @@
 import numpy as np
 import pandas as pd
 
-_BATCH = 60_000  # points; hashing makes many passes, which are quicker within the cache
+_BATCH = 60_000  # points
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
+
+
+def batches(size: int) -> list[slice]:
+    """Cut a length into parts that stay in the cache through many passes."""
+    return [slice(start, min(start + _BATCH, size)) for start in range(0, size, _BATCH)]
 
 
 def hash_places(points: np.ndarray, *, geographic: bool) -> np.ndarray:
     """Return 64 bits for each point; among ten million, one false match has odds of 3 in 1e6."""
     keys = np.empty(len(points), dtype=np.uint64)
-    for start in range(0, len(points), _BATCH):
-        batch = slice(start, start + _BATCH)
+    for batch in batches(len(points)):
         x, y = points.real[batch] + 0.0, points.imag[batch] + 0.0  # adding zero makes -0.0 into 0.0
         if geographic:
             x[x == -180] = 180
@@ -39,19 +43,21 @@ def representatives(keys: np.ndarray) -> np.ndarray:
     return chosen
 
 
-def landmarks(representative: np.ndarray) -> np.ndarray:
-    """Return the positions of all points but those within a run where nothing new meets.
+def landmarks(representative: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the positions of the points that tell who meets where, and which lead to lone ones.
 
-    One ring passes such a run alone, or two in opposite directions, and nothing else touches it
-    or its ends. So a single segment from end to end says all about who meets there. A ring's
-    first and last points are always kept, since they coincide with each other.
+    A lone point, which coincides with no other, tells nothing. Nor does one within a run that two
+    rings pass together, with nothing else touching it or its ends. A ring's first and last points
+    are always kept, since they coincide with each other.
     """
-    visits = np.bincount(representative, minlength=len(representative))
-    once, twice = visits == 1, (visits == 2).take(representative)
-    plain = (representative[:-1] == representative[1:] + 1) & twice[:-1] & twice[1:]
-    plain |= once[:-1] & once[1:]
-    kept = np.ones(len(representative), dtype=bool)
-    kept[1:-1] = ~(plain[:-1] & plain[1:])
-    # Only the ring that does not stand for a shared run has found it so far.
-    kept[representative[~kept]] = False
-    return np.flatnonzero(kept)
+    visits = np.zeros(len(representative), dtype=np.uint32)
+    np.add.at(visits, representative, np.uint32(1))
+    alone, echo = visits == 1, (visits == 2).take(representative, mode="wrap")
+    echo &= visits == 0  # the one of two visits that does not stand for both
+    kept, amid = ~alone, echo[:-2] & echo[1:-1] & echo[2:]
+    for batch in batches(len(amid)):
+        before, here, after = (representative[k:][batch] for k in range(3))
+        within = amid[batch] & ((before - here) * (after - here) == -1)
+        kept[1:][batch][within] = kept[here[within]] = False
+    position = np.flatnonzero(kept)
+    return position, alone.take(position + 1, mode="clip")

@@ -1,4 +1,6 @@
 import warnings
+from collections import Counter
+from itertools import pairwise
 
 import geopandas as gpd
 import numpy as np
@@ -108,6 +110,34 @@ def test_town_in_a_district(kind, hole):
 def test_every_ward_of_a_town_on_top_meets_the_district(kind):
     areas = areas_of([box(-900, -900, 9000, 9000), *squares(3, 3)])
     assert se.adjacency(areas, kind).n_neighbours["a0"] == 9
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_an_inner_ward_of_a_town_on_top_meets_both_districts_that_it_spans(kind):
+    districts = box(-9000, -9000, 2500, 9000), box(2500, -9000, 9000, 9000)
+    graph = se.adjacency(areas_of([*districts, *squares(5, 5)]), kind)
+    assert graph.neighbours("a14")[:2] == ["a0", "a1"]
+    assert list(graph.n_neighbours[:2]) == [16, 16]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_link_across_a_narrow_area_that_is_drawn_correctly(kind):
+    shapes = {"a": box(0, 0, 900, 900), "s": box(900, 0, 905, 900), "b": box(905, 0, 2000, 900)}
+    shapes["o"] = box(-900, -900, 3000, 2000) - shapely.union_all(list(shapes.values()))
+    assert links(shapes, kind, tolerance=12) == {"as", "bs", "ao", "bo", "os"}
+
+
+def test_the_coast_at_the_end_of_a_narrow_area_is_a_corner_contact():
+    shapes = {"a": box(0, 0, 900, 900), "s": box(900, 0, 905, 900), "b": box(905, 0, 2000, 900)}
+    assert links(shapes, tolerance=12) == {"as", "bs", "ab"}
+    assert links(shapes, "rook", tolerance=12) == {"as", "bs"}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_round_areas_with_no_point_in_common(kind):
+    disc = shapely.Point(0, 0).buffer(1000, quad_segs=500)
+    around = box(-2000, -2000, 2000, 2000) - shapely.Point(0, 0).buffer(1000.5, quad_segs=401)
+    assert links({"d": disc, "r": around}, kind) == {"dr"}
 
 
 def test_a_town_drawn_twice_still_meets_its_district():
@@ -237,6 +267,40 @@ def test_damaged_maps_agree_with_all_pairs_distances(seed):
         linked = se.adjacency(areas_of(shapes), tolerance=1).matrix.toarray() > 0
     assert linked[distances < 0.99].all()
     assert not linked[distances > 1.01].any()
+
+
+def unmatched_outlines(shapes):
+    """The segments that are not walked equally often each way, counted one by one."""
+    segments = [
+        [ends for ring in shapely.get_rings(shapely.get_parts(s)) for ends in pairwise(ring.coords)]
+        for s in shapely.orient_polygons(shapes)
+    ]
+    walks = Counter(ends for own in segments for ends in own)
+    return np.array(
+        [
+            shapely.MultiLineString([e for e in own if walks[e] != walks[e[::-1]]])
+            for own in segments
+        ]
+    )
+
+
+@given(st.integers(0, 10**6), st.sampled_from([1, 12, 300]), st.sampled_from([10_000, 100]))
+def test_links_are_overlaps_or_gaps_beside_unmatched_outline(seed, tolerance, longest_segment):
+    rng = np.random.default_rng(seed)
+    town = shapely.transform(cells(25, seed + 1), lambda points: 0.4 * points + 3000)
+    shapes = shapely.segmentize([*cells(25, seed), *town], longest_segment)
+    shapes = shapely.transform(shapes, lambda points: points.round(2))
+    for k in rng.integers(50, size=2):
+        shapes[k] = translate(shapes[k], *tolerance * rng.normal(size=2))
+    areas = areas_of(list(np.where(rng.random(50) < 0.5, shapes, shapely.reverse(shapes))))
+    shapes = areas.geometry.to_numpy()
+    gaps = np.nan_to_num(shapely.distance(unmatched_outlines(shapes)[:, None], shapes), nan=np.inf)
+    gaps = np.where(shapely.intersects(shapes[:, None], shapes), 0, np.minimum(gaps, gaps.T))
+    np.fill_diagonal(gaps, np.inf)
+    with warnings.catch_warnings(action="ignore", category=se.DataWarning):
+        linked = se.adjacency(areas, tolerance=tolerance).matrix.toarray() > 0
+    assert linked[gaps < 0.99 * tolerance].all()
+    assert not linked[gaps > 1.01 * tolerance].any()
 
 
 @given(st.integers(0, 10**6), st.sampled_from([10_000, 100]), st.sampled_from([0, 300]))

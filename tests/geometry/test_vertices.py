@@ -23,8 +23,10 @@ def test_places_on_a_fine_grid_hash_apart():
 
 
 @pytest.mark.parametrize("margin", [0, -1])
-def test_more_detail_leaves_no_more_points_to_compare(margin):
+@pytest.mark.parametrize("turned", [[], [1, 4]])
+def test_more_detail_leaves_no_more_points_to_compare(margin, turned):
     shapes = shapely.buffer(squares(3, 3), margin, join_style="mitre")
+    shapes[turned] = shapely.reverse(shapes[turned])
     coarse, fine = (
         Outlines.trace(
             shapely.transform(shapely.segmentize(shapes, step), np.round), geographic=False
