@@ -15,7 +15,7 @@ import numpy as np
 
 from spatialepi.gmrf.native import PLAIN, TRANSPOSED, address, at, gemm, kernel, syrk
 from spatialepi.gmrf.ranges import ranges
-from spatialepi.gmrf.symbolic import SMALL, Layout
+from spatialepi.gmrf.symbolic import Layout, is_small
 
 # Multiplications in a supernode's inversion beyond which a call to BLAS pays.
 _BLAS_PAYS = 600
@@ -117,7 +117,7 @@ def factorise(layout: Layout, values: np.ndarray, work: np.ndarray) -> float:
             values[at(column + j)] = inverse
 
         below, lower = height - width, panel + width
-        if width * below * below > SMALL:
+        if not is_small(width, below):
             syrk(PLAIN, below, width, address(values, lower), height, address(work, 0))
             entry = row_start[supernode] + width
             for j in range(below):

@@ -4,7 +4,7 @@ The factor of H is stored with one extra row for each linear constraint C x = 0.
 come last and end up holding G' = C L^-T, which is as sparse as the constraints allow.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pymetis
@@ -15,8 +15,6 @@ from spatialepi.gmrf.native import kernel
 # A column joins its predecessor's supernode while padding stays under this share of the entries.
 _PADDING = 0.08
 _WIDEST = 96
-#: A supernode with a larger ``width * below^2`` updates later ones through BLAS.
-SMALL = 3000
 
 
 class Layout(NamedTuple):
@@ -55,30 +53,38 @@ class Analysis:
         self.place = np.argsort(order)
         self._graph = (*graph, order, self.place)
         self._parent = _elimination_tree(*self._graph)
-        self._counts = _column_counts(*self._graph, self._parent)
-        self.entries = int(self._counts.sum())
+        counts = _column_counts(*self._graph, self._parent)
+        self._first = _supernode_starts(self._parent, counts, self.size)
+        self._below = below = counts[self._first[1:] - 1] - 1
+        self._small = np.flatnonzero(is_small.py_func(np.diff(self._first), below))
+        self.entries = int(counts.sum())
+        #: The length of `Layout.targets`.
+        self.targets = int((below * (below + 1) // 2)[self._small].sum())
 
     def layout(self) -> Layout:
-        """Group the columns into supernodes and list their rows."""
-        first = _supernode_starts(self._parent, self._counts, self.size)
-        widths = np.diff(first)
-        heights = widths + self._counts[first[1:] - 1] - 1
+        """List each supernode's rows, and where its updates go."""
+        first, widths = self._first, np.diff(self._first)
+        heights = widths + self._below
         row_start = np.concatenate([[0], np.cumsum(heights)])
         owner = np.repeat(np.arange(len(widths)), widths)
         rows = _supernode_rows(*self._graph, self._parent, first, owner, row_start)
         column_start = np.concatenate([[0], np.cumsum(heights[owner])])
         starts, links = _links(first, row_start, rows, owner)
         tallest = int(heights.max(initial=1))
-        below = heights - widths
-        small = np.flatnonzero(widths * below**2 <= SMALL)
         index = np.result_type(np.uint32, np.min_scalar_type(column_start[-1]))
-        targets = np.empty((below * (below + 1) // 2)[small].sum(), index)
+        targets = np.empty(self.targets, index)
         layout = Layout(
             self.size, self.place, first, row_start, rows, owner, column_start, starts, links,
             targets, tallest,
         )  # fmt: skip
-        _list_targets(layout, small)
+        _list_targets(layout, self._small)
         return layout
+
+
+@kernel
+def is_small(width: Any, below: Any) -> Any:
+    """Tell whether a supernode updates later ones through `Layout.targets`, and not BLAS."""
+    return width * below * below <= 3000
 
 
 def positions(layout: Layout, i: np.ndarray, j: np.ndarray) -> np.ndarray:
@@ -91,6 +97,13 @@ def positions(layout: Layout, i: np.ndarray, j: np.ndarray) -> np.ndarray:
     return layout.column_start[column] + found - layout.row_start[supernode]
 
 
+def metis_graph(pattern: sp.sparray) -> pymetis.CSRAdjacency | None:
+    """Return the links of a symmetric pattern as METIS takes them, if it has any."""
+    upper = sp.triu(pattern, k=1, format="csr")
+    upper.data[:] = 1
+    return pymetis.CSRAdjacency(*_indices(upper + upper.T)) if upper.nnz else None
+
+
 def _indices(matrix: sp.csr_array) -> tuple[np.ndarray, np.ndarray]:
     return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64)
 
@@ -100,11 +113,9 @@ def _fill_reducing_order(pattern: sp.csr_array) -> np.ndarray:
     degree = np.diff(pattern.indptr)
     hub = degree > max(40, 5 * np.sqrt(len(degree)))
     rest = np.flatnonzero(~hub)
-    upper = sp.triu(pattern[rest][:, rest] if hub.any() else pattern, k=1, format="csr")
-    if upper.nnz:
-        upper.data[:] = 1
-        order, _ = pymetis.nested_dissection(pymetis.CSRAdjacency(*_indices(upper + upper.T)))
-        rest = rest[np.asarray(order)]
+    graph = metis_graph(pattern[rest][:, rest] if hub.any() else pattern)
+    if graph is not None:
+        rest = rest[np.asarray(pymetis.nested_dissection(graph)[0])]
     return np.concatenate([rest, np.flatnonzero(hub)])
 
 

@@ -191,7 +191,7 @@ class Latent:
         products = sp.block_array([[touches.T @ touches, crossing], [crossing.T, corner]])
         analysis = Analysis(joint_pattern([*structures, products]), constraints, width)
         needed = 9 * (factors + 2) * analysis.entries + 64 * factors * sparse.shape[0]
-        require_memory(needed, "Factorising the model", advice)
+        require_memory(needed + 4 * analysis.targets, "Factorising the model", advice)
         return analysis.layout()
 
 
