@@ -111,9 +111,8 @@ def BYM2(
     `se.Prior`. ``se.Prior("PC", u=0.5, alpha=0.5)`` is the penalised-complexity prior with
     P(rho < u) = alpha. By default ``{name}_rho`` is made, with a uniform prior.
 
-    The other arguments are those of `ICAR`, and `centered` may also be ``"partly"``, which suits
-    a large map whose covariates are not in `mu`. From 500 areas that is the default, unless the
-    model's unbounded variables so far are one intercept, or are all in `mu`.
+    The other arguments are those of `ICAR`, and `centered` may also be ``"partly"``, which needs
+    no factorisation. From 500 areas that is the default, unless `mu` holds the model's slopes.
     """
     dims, form = _areas(graph, dims), convolution_form(len(graph), centered, mu)
     sigma = arguments.scale(f"{name}_sigma", sigma)

@@ -5,6 +5,7 @@ from typing import Any, Literal
 import pymc as pm
 import pytensor.tensor as pt
 from pytensor.graph import ancestors
+from pytensor.tensor import TensorVariable
 
 from spatialepi.errors import InputError
 
@@ -25,14 +26,14 @@ def convolution_form(areas: int, centered: Form | None, mu: Any) -> Form:
     """Choose the form of BYM or BYM2. The centred one would hold back slopes that `mu` omits."""
     if centered == "partly":
         return centered
-    if centered is None and areas >= _CENTERED_FROM and _may_have_slopes_outside(mu):
+    if centered is None and areas >= _CENTERED_FROM and not _holds_the_slopes(pt.as_tensor(mu)):
         return "partly"
     return field_form(areas, centered)
 
 
-def _may_have_slopes_outside(mu: Any) -> bool:
-    """Look for more unbounded variables than an intercept. With none yet, they are to come."""
-    model, inside = pm.modelcontext(None), set(ancestors([pt.as_tensor(mu)]))
+def _holds_the_slopes(mu: TensorVariable) -> bool:
+    """Tell whether a vector holds the model's unbounded variables, bar at most an intercept."""
+    model, inside = pm.modelcontext(None), set(ancestors([mu]))
     unbounded = [rv for rv in model.free_RVs if model.rvs_to_transforms[rv] is None]
     outside = [rv.type.shape for rv in unbounded if rv not in inside]
-    return not unbounded or outside not in ([], [()], [(1,)])
+    return mu.ndim > 0 and len(outside) < len(unbounded) and outside in ([], [()], [(1,)])

@@ -4,18 +4,20 @@ The sampler sees two vectors, c and z. The sum comes mostly from c, and phi is a
 mean given the sum, plus a smoothed z. The guess decides only the speed: the density is exact.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
+from pytensor.gradient import disconnected_type
 from pytensor.tensor import TensorVariable
 
-from spatialepi.gmrf.clusters import Clusters, nested_clusters
+from spatialepi.gmrf import boosting
+from spatialepi.gmrf.clusters import nested_clusters
 from spatialepi.gmrf.field import Field
-from spatialepi.priors.coordinates import constrained_axes
+from spatialepi.priors.coordinates import Reflection, constrained_axes
 from spatialepi.priors.field import unit_field
-from spatialepi.priors.operations import product, quadratic
+from spatialepi.priors.operations import Step, product
 
 # Coefficients move the sum in broad patterns, and phi is smooth. So the means of groups of areas,
 # of groups of those groups and so on take longer steps, by a power of their size.
@@ -27,27 +29,18 @@ _SHEAR = 0.4
 _LONGEST_STEP = 0.18
 
 
-class _Frame(NamedTuple):
-    """What the two scales make of ``x = F z`` and ``y = F c + shear * x``, where F boosts.
-
-    Off the constrained axes, the sum u is ``step * y`` and phi is
-    ``pull * u + sharpness * iid * x``. Along them theta is ``leak * y``.
-    """
-
-    step: Any
-    leak: Any
-    pull: Any
-    sharpness: Any
-
-
 class Joint:
     """The fixed maps for one field."""
 
     def __init__(self, icar: Field) -> None:
-        self._icar, self._structure, self._axes = icar, icar.matrix(), constrained_axes(icar)
-        self._typical = float(np.median(self._structure.diagonal()))
-        self._shear = _SHEAR * np.sqrt(self._typical)
-        self._levels = nested_clusters(self._structure, _GROUP)
+        self._icar, structure = icar, icar.matrix()
+        self._typical = float(np.median(structure.diagonal()))
+        self._boost = boosting.boost(nested_clusters(structure, _GROUP), _POWER)
+        self._structure = structure[self._boost.order][:, self._boost.order]
+        spread = icar.factor().log_determinant - Reflection(icar.constraints).log_gram
+        self._constant = (
+            2 * self._boost.log_determinant + spread / 2 - icar.size * np.log(2 * np.pi)
+        )
 
     def add(self, name: str, spatial: Any, iid: Any) -> TensorVariable:
         """Add c and z to the current model as one variable, and return the sum."""
@@ -62,64 +55,60 @@ class Joint:
             signature="(),()->(n)",
             class_name="JointField",
         )
-        frame, (y, _, level, _) = self._frame(spatial, iid), self._unpack(coordinates)
-        return frame.step * y + product(self._axes.T, (iid * frame.leak - frame.step) * level)
+        return self._sum_and_deviance(coordinates, spatial, iid)[:-1]
 
-    def _frame(self, spatial: Any, iid: Any) -> _Frame:
-        # Powers stand for divisions, which PyTensor would move from the scalars to the vectors.
-        variance, weight = spatial**2 + iid**2, 1 / self._typical
+    def _mixes(self, spatial: Any, iid: Any) -> tuple[list[Any], list[Any]]:
+        """Return the matrices from (c, z) to (phi, theta), off the constrained axes and along them.
+
+        Off them, the sum is ``step * (c + shear * z)``. Along them phi is zero, and a spare
+        standard normal takes its place.
+        """
+        variance, shear = spatial**2 + iid**2, _SHEAR * np.sqrt(self._typical)
         step = (variance**-2 + _LONGEST_STEP**-4) ** -0.25
-        sharpness = (iid**2 + weight * spatial**2) ** -0.5
-        leak = step * variance**-0.5
-        return _Frame(step, leak, weight * spatial * sharpness**2, sharpness)
+        sharpness = (iid**2 + spatial**2 / self._typical) ** -0.5
+        pull, rest = (step * sharpness**2 * share for share in (spatial / self._typical, iid))
+        leak = step / pt.sqrt(variance)
+        off = [pull, shear * pull + sharpness * iid, rest, shear * rest - sharpness * spatial]
+        return off, [0.0, np.sqrt(self._typical), leak, shear * leak]
 
-    def _unpack(self, value: TensorVariable) -> tuple[TensorVariable, ...]:
-        """Return y and x, and then their parts along the axes."""
-        c, z = pt.split(value, [self._icar.size] * 2)
-        (y, y_means), (x, x_means) = (
-            _boosted(self._levels, part, _POWER) for part in (c + self._shear * z, z)
-        )
-        pooling = self._axes @ self._levels[0].axes.T
-        return y, x, product(pooling, y_means), product(pooling, x_means)
+    def _sum_and_deviance(self, value: TensorVariable, spatial: Any, iid: Any) -> TensorVariable:
+        size, (off, (_, spare, *along)) = self._icar.size, self._mixes(spatial, iid)
+        frame = pt.stack([*off, 0.0, 0.0, *along, spatial, iid, spare**2])
+        fields, sums = _mapped(self._boost, value, frame)
+        q_phi = product(self._structure, fields[:size])
+        step = _SumAndDeviance(boosting.sum_and_deviance, self._boost, size + 1)
+        return step(fields, q_phi, sums, frame, value)
 
     def _log_density(self, value: TensorVariable, spatial: Any, iid: Any) -> TensorVariable:
-        """Along the axes phi is zero, so x is given a normal density of its own there."""
-        icar, (y, x, level, spare) = self._icar, self._unpack(value)
-        step, leak, pull, sharpness = self._frame(spatial, iid)
-
-        def squared_theta(y: TensorVariable, x: TensorVariable) -> Any:
-            return sharpness**2 * ((sharpness * iid * step * y - spatial * x) ** 2).sum()
-
-        deviance = quadratic(self._structure, pull * step * y + sharpness * iid * x)
-        deviance += squared_theta(y, x) - squared_theta(level, spare)
-        deviance += ((leak * level) ** 2 + self._typical * spare**2).sum()
-        volume = icar.rank * pt.log(step * sharpness) + (icar.size - icar.rank) * pt.log(leak)
-        return self._constant() + volume - deviance / 2
-
-    def _constant(self) -> float:
-        icar, sums = self._icar, self._icar.constraints
-        gram = 0.0 if sums is None else np.log(sums.sum(axis=1) / self._typical).sum()
-        maps = 2 * _POWER * sum(np.log(level.sizes).sum() for level in self._levels)
-        return maps + (icar.factor().log_determinant - gram) / 2 - icar.size * np.log(2 * np.pi)
+        icar = self._icar
+        off, along = (pt.log(abs(a * d - b * c)) for a, b, c, d in self._mixes(spatial, iid))
+        volume = icar.rank * off + (icar.size - icar.rank) * along
+        return self._constant + volume - self._sum_and_deviance(value, spatial, iid)[-1] / 2
 
     def _draw(self, spatial: Any, iid: Any, _size: Any) -> TensorVariable:
-        frame = self._frame(spatial, iid)
-        z, theta, other = (pm.Normal.dist(shape=self._icar.size) for _ in range(3))
-        phi, along = unit_field(self._icar, (), z), self._on_axes(theta)
-        x = frame.sharpness * (iid * phi - spatial / self._typical * (theta - along))
-        x += self._on_axes(other) / np.sqrt(self._typical)
-        y = (spatial * phi + iid * (theta - along)) / frame.step + along / frame.leak
-        return pt.concatenate(
-            [_boosted(self._levels, part, -_POWER)[0] for part in (y - self._shear * x, x)]
-        )
-
-    def _on_axes(self, vector: TensorVariable) -> TensorVariable:
-        return product(self._axes.T, product(self._axes, vector))
+        z, theta, spare = (pm.Normal.dist(shape=self._icar.size) for _ in range(3))
+        axes = constrained_axes(self._icar)
+        phi = unit_field(self._icar, (), z) + product(axes.T, product(axes, spare))
+        inverses = [
+            pt.stack([d, -b, -c, a]) / (a * d - b * c) for a, b, c, d in self._mixes(spatial, iid)
+        ]
+        back = boosting.boost(self._boost.tree, -_POWER)
+        return _mapped(back, pt.concatenate([phi[back.order], theta]), pt.concatenate(inverses))[0]
 
 
-def _boosted(levels: list[Clusters], vector: TensorVariable, power: float) -> tuple[Any, Any]:
-    """Return F times a vector, and that along the first level's axes. Minus the power undoes it."""
-    (axes, sizes), *above = levels
-    means, root = product(axes, vector), sizes ** (power / 2)
-    boosted = root * (_boosted(above, root * means, power)[0] if above else root * means)
-    return vector + product(axes.T, boosted - means), boosted
+def _mapped(boost: boosting.Boost, pair: TensorVariable, mix: TensorVariable) -> tuple[Any, Any]:
+    sums = Step(boosting.totals, boost, 2 * len(boost.f_weights))(pair)
+    return Step(boosting.mapped, boost, 2 * len(boost.order))(pair, sums, mix), sums
+
+
+class _SumAndDeviance(Step):
+    """The gradient skips the first three inputs, to reach the frame and the pair behind them."""
+
+    def connection_pattern(self, node: Any) -> list[list[bool]]:
+        return [[False], [False], [False], [True], [True]]
+
+    def pullback(self, inputs: Any, outputs: Any, cotangents: Any) -> list[Any]:
+        split = 2 * (self.length - 1)
+        length = split + inputs[3].type.shape[0]
+        both = Step(boosting.gradient, self.fixed, length)(*inputs, *cotangents)
+        return [*(disconnected_type() for _ in range(3)), both[split:], both[:split]]

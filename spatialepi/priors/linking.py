@@ -25,8 +25,11 @@ def compiled(kernel: Any, fixed: tuple[Any, ...], vectors: int) -> Any:
     return kernel.overloads[signature]
 
 
-def linked(kernel: Any, fixed: tuple[Any, ...], vectors: int) -> tuple[Any, str | None]:
-    """Return a jitted function of the vectors, and a key under which PyTensor may cache it."""
+def linked(kernel: Any, fixed: tuple[Any, ...], vectors: int, key: str) -> tuple[Any, str | None]:
+    """Return a jitted function of the vectors, and a key under which PyTensor may cache it.
+
+    The key given is the `digest` of the fixed arrays.
+    """
     target = compiled(kernel, fixed, vectors)
     symbol = f"spatialepi_{kernel.__name__}_{sha256(str(target.signature).encode()).hexdigest()}"
     add_symbol(symbol, target.library.get_pointer_to_function(target.fndesc.llvm_func_name))
@@ -39,7 +42,7 @@ def linked(kernel: Any, fixed: tuple[Any, ...], vectors: int) -> tuple[Any, str 
     call.__module__ = numba_njit.__module__
     if max(part.nbytes for part in _leaves(fixed)) > NUMBA_CONSTANT_SIZE_LIMIT:
         return numba_njit(call), None
-    return numba_njit(call), digest(symbol, fixed)
+    return numba_njit(call), digest(symbol, (key,))
 
 
 def digest(name: str, fixed: tuple[Any, ...]) -> str:

@@ -29,8 +29,6 @@ def product(matrix: sp.sparray, vector: TensorVariable) -> TensorVariable:
     if tall or not (rows.nnz and (np.diff(rows.indptr) == 1).all()):
         # Each stored row has its cost, so a tall matrix is stored by columns.
         steps = products.times, products.transpose_times
-        if rows.shape[0] == rows.shape[1] and not (rows != rows.T).nnz:
-            steps = steps[0], steps[0]  # which is the faster
         stored = products.by_rows(rows.T if tall else rows)
         return Linear(*(steps[::-1] if tall else steps), stored, rows.shape)(vector)
     diagonal = np.array_equal(rows.indices, np.arange(rows.shape[1]))
@@ -63,11 +61,11 @@ def _factorise(
 ) -> tuple[whitening.Family, TensorVariable, TensorVariable]:
     family = whitening.family(field.precision)
     weights = pt.stack([pt.as_tensor(w).astype("float64") for w in field.ridged_weights(*shape)])
-    values = _Step(whitening.factorise, family, family.layout.column_start[-1])(weights)
+    values = Step(whitening.factorise, family, family.layout.column_start[-1])(weights)
     return family, weights, values
 
 
-class _Step(Op):
+class Step(Op):
     """A compiled function of some fixed arrays and of vectors, whose result has this length."""
 
     # Steps that agree in these are equal, so PyTensor runs only one of them on the same inputs.
@@ -96,7 +94,7 @@ class _Step(Op):
         return [(self.length,)]
 
 
-class Linear(_Step):
+class Linear(Step):
     """A step that multiplies its last input by a matrix of this shape. The others are constants."""
 
     def __init__(
@@ -113,7 +111,7 @@ class Linear(_Step):
         return [*(disconnected_type() for _ in inputs[:-1]), back(*inputs[:-1], *cotangents)]
 
 
-class _Colour(_Step):
+class _Colour(Step):
     """(values, z, weights) -> u. The gradient skips the factor's values, to reach the weights."""
 
     def connection_pattern(self, node: Apply) -> list[list[bool]]:
@@ -123,11 +121,11 @@ class _Colour(_Step):
         (values, _, weights), square = inputs, (self.length, self.length)
         back = Linear(whitening.colour_transposed, self.step, self.fixed, square)
         in_noise = back(values, *cotangents)
-        reverse = _Step(whitening.weight_gradient, self.fixed, weights.type.shape[0])
+        reverse = Step(whitening.weight_gradient, self.fixed, weights.type.shape[0])
         return [disconnected_type(), in_noise, reverse(values, *outputs, in_noise)]
 
 
-class _Held(_Step):
+class _Held(Step):
     """A step that gradients do not pass. PyMC's rewrites would drop a `disconnected_grad`."""
 
     def connection_pattern(self, node: Apply) -> list[list[bool]]:
@@ -137,7 +135,7 @@ class _Held(_Step):
         return [disconnected_type() for _ in inputs]
 
 
-class _Quadratic(_Step):
+class _Quadratic(Step):
     """(x, S x) -> x'S x, as a vector of one."""
 
     def connection_pattern(self, node: Apply) -> list[list[bool]]:
@@ -147,6 +145,6 @@ class _Quadratic(_Step):
         return [2 * cotangents[0][0] * inputs[1], disconnected_type()]
 
 
-@register_funcify_and_cache_key(_Step)
-def _compile_step(op: _Step, **_: Any) -> tuple[Any, str | None]:
-    return linked(op.step, op.fixed, op.reads)
+@register_funcify_and_cache_key(Step)
+def _compile_step(op: Step, **_: Any) -> tuple[Any, str | None]:
+    return linked(op.step, op.fixed, op.reads, op.key)

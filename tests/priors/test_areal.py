@@ -125,6 +125,22 @@ def test_the_partly_centred_form_integrates_to_one_at_every_sigma_and_rho():
         assert found(np.zeros(2 * N), *point)[0] + volume == pytest.approx(0, abs=1e-5)
 
 
+def test_the_partly_centred_form_has_the_gradient_of_its_density():
+    """A lattice gives clusters of clusters, and the archipelago constraints and islands."""
+    graph = se.Adjacency.from_scipy(sp.block_diag([lattice(15, 12), sp.csr_array(W)]))
+    rng = np.random.default_rng(0)
+    with pm.Model() as model:
+        x = se.priors.BYM2("x", graph, centered="partly")
+        pm.Poisson("y", 5 * pt.exp(x), observed=rng.poisson(5, len(graph)))
+    values, density = model.value_vars, model.logp()
+    found = evaluator(values, [density, *pytensor.grad(density, values)])
+    point = [rng.normal(size=np.shape(model.initial_point()[v.name])) / 2 for v in values]
+    for k, slope in enumerate(found(*point)[1:]):
+        step = 1e-5 * rng.normal(size=slope.shape)
+        up, down = (found(*point[:k], point[k] + s, *point[k + 1 :])[0] for s in (step, -step))
+        assert (up - down) / 2 == pytest.approx((slope * step).sum(), rel=1e-6)
+
+
 def test_the_partly_centred_form_of_islands_alone_is_independent_noise():
     graph = se.Adjacency.from_scipy(sp.csr_array((20, 20)))
     with pm.Model() as model:
@@ -134,15 +150,15 @@ def test_the_partly_centred_form_of_islands_alone_is_independent_noise():
 
 
 @pytest.mark.parametrize(
-    ("shapes", "as_mu", "partly"),
-    [([], False, True), ([()], False, False), ([(), ()], False, True), ([3], False, True),
-     ([(), 3], True, False)],
+    ("shapes", "in_mu", "partly"),
+    [([], 0, True), ([()], 0, True), ([(), 3], 0, True), ([(), 3], 2, False), ([3, ()], 1, False),
+     ([3, 2], 1, True)],
 )  # fmt: skip
-def test_a_large_map_is_partly_centred_where_slopes_may_be_left_out(shapes, as_mu, partly):
+def test_a_large_map_is_partly_centred_unless_mu_holds_the_slopes(shapes, in_mu, partly):
     graph = se.Adjacency.from_scipy(lattice(25, 20))
     with pm.Model() as model:
-        line = sum(pm.Normal(f"b{k}", shape=shape).sum() for k, shape in enumerate(shapes))
-        se.priors.BYM2("x", graph, pm.HalfNormal("sigma"), mu=line if as_mu else 0.0)
+        parts = [pm.Normal(f"b{k}", shape=shape).sum() for k, shape in enumerate(shapes)]
+        se.priors.BYM2("x", graph, pm.HalfNormal("sigma"), mu=sum(parts[:in_mu]) * np.ones(500))
     assert ("x_z" in model.named_vars) == partly
 
 
