@@ -22,8 +22,8 @@ _PRECONDITIONED_FROM = 1_000
 #: Warm-up iterations and the acceptance rates to aim at, the later ones after divergences.
 _PLAIN, _WHITE = (400, (0.9, 0.99)), (100, (0.65, 0.9, 0.99))
 _TOLERATED_DIVERGENCES = 0.002
-# nutpie tunes afresh each time that a chain goes on, so a stretch lasts at least this many tunings.
-_SHORTEST = 4
+# nutpie tunes afresh each time that a chain goes on, so the first stretch lasts this many tunings.
+_FIRST_STRETCH = 4
 _POLL_SECONDS = 0.02
 _KEPT = "kept by spatialepi"
 
@@ -44,7 +44,7 @@ class Engine:
             self._acceptance = acceptance
             for chain in self._chains:
                 chain.take(len(chain.diverged))  # a stretch that diverged is dropped
-            self._extend(0)
+            self._extend(_FIRST_STRETCH * self._tune)
             if np.mean([chain.diverged for chain in self._chains]) <= _TOLERATED_DIVERGENCES:
                 break
 
@@ -52,7 +52,7 @@ class Engine:
         """Go on for ``draws * thin`` iterations of each chain, keeping every `thin`-th."""
         spec, iterations, count = self._spec, draws * thin, len(self._chains)
         if (lacking := iterations - len(self._chains[0].diverged)) > 0:
-            self._extend(lacking)
+            self._extend(lacking + self._tune)  # with some in hand, to spare another tuning
         self._run.advance("Sampling", iterations)
         sizes = [len(spec.hyperparameters), len(spec.coefficients.names)]
         parts = [np.empty((size, draws * count)) for size in sizes]
@@ -70,7 +70,7 @@ class Engine:
 
     def _extend(self, iterations: int) -> None:
         """Run the chains, a core each, and stop them all on any interruption."""
-        iterations, run = max(iterations, _SHORTEST * self._tune), self._run
+        run = self._run
         copies = run.chains / 2 + 3 * min(run.chains, run.cores)
         needed = int(8 * copies * self._compiled.n_expanded * (iterations + self._tune))
         require_memory(needed, "Sampling with NUTS", 'Lower ess=, or use engine="sparse".')
