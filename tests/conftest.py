@@ -5,7 +5,6 @@ import pytest
 from hypothesis import settings
 
 os.environ.setdefault("MPLBACKEND", "Agg")
-os.environ["SPATIALEPI_KEY"] = "tests"  # protection's noise is then the same on every machine
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25)
 settings.load_profile("seeded")
 

@@ -22,8 +22,7 @@ from spatialepi.spec.statement import Statement
 _ROUNDED = (
     "Column {column!r} is rounded, and may have been made to add up to the cases, so it was "
     "rescaled to hide their total. If it comes from outside rates, this has moved the overall "
-    "ratio by up to a standard error, or {below} cases. Unless the table has the population too, "
-    "each row also has a little noise. Give it unrounded if you can."
+    "ratio by up to a standard error, or {below} cases. Give it unrounded if you can."
 )
 
 
@@ -58,11 +57,10 @@ def protected_statement(spec: ModelSpec, below: int) -> Statement | None:
     rows = rows.hiding_either_way(below) if of_trials else rows.hiding(below)
     possible = np.minimum(rows.upper, outcome.size) if of_trials else rows.upper
     widened = ((rows.lower < outcome.lower) | (possible > outcome.upper)).any()
-    substitutes = {
-        column: values
-        for column, given in _exposures(spec).items()
-        if (values := _substitutes(spec, column, rows._replace(exposure=given), below)) is not None
-    }
+    substitutes = {}
+    for column, given in _exposures(spec).items():
+        if safe := _substituted(spec, column, rows._replace(exposure=given), below):
+            rows, substitutes[column] = safe, safe.exposure
     if not widened and not substitutes:
         return None
     if not substitutes:
@@ -124,8 +122,8 @@ def _is_logged(spec: ModelSpec, column: str) -> bool:
     return np.allclose(np.log(spec.outcome.size.clip(1e-300)), numeric_column(spec.data, column))
 
 
-def _substitutes(spec: ModelSpec, column: str, rows: Tally, below: int) -> np.ndarray | None:
-    """Return what replaces an exposure, or None if nothing need. `rows` has only the ranges."""
+def _substituted(spec: ModelSpec, column: str, rows: Tally, below: int) -> Tally | None:
+    """Replace the exposure of rows that have only the ranges; None if there is no need."""
     values = rows.exposure
     note = Substitutes.of(spec.statement.data.attrs, values)
     if note is not None:
@@ -133,7 +131,7 @@ def _substitutes(spec: ModelSpec, column: str, rows: Tally, below: int) -> np.nd
             return None
         values = note.values
         if below <= BELOW:
-            return values
+            return rows._replace(exposure=values)
     units = rounding_units(rows.exposure)
     if _is_logged(spec, column):  # it may have been rounded before or after taking logarithms
         units = np.maximum(units, rows.exposure * rounding_units(numeric_column(spec.data, column)))
@@ -146,12 +144,12 @@ def _substitutes(spec: ModelSpec, column: str, rows: Tally, below: int) -> np.nd
         if carried is None or (carried.doubtful and not expected):
             continue
         others = (x.to_numpy(float, na_value=np.nan) for _, x in numbers.items())
-        shares = traceless_shares(rows._replace(exposure=values), carried, others)
-        if (safe := without_totals(rows._replace(exposure=shares), carried, below)) is not None:
+        shares = traceless_shares(rows._replace(exposure=values), carried, others, below)
+        if (safe := without_totals(shares, carried, below)) is not None:
             if carried.doubtful:
                 warn(_ROUNDED.format(column=column, below=below))
-            return safe
-    return note and values
+            return shares._replace(exposure=safe)
+    return note and rows._replace(exposure=values)
 
 
 def _warn_of_carried_total(spec: ModelSpec) -> None:

@@ -7,18 +7,18 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from spatialepi.epi.censored import stratum_rates
 from spatialepi.epi.groups import Groups
-from spatialepi.epi.secret import secret_normals
 from spatialepi.epi.tallies import Tally
 
 #: Totals are beyond doubt if outside expected counts would match them less often than this.
 _CHANCE = 1e-4
 # In standard deviations of a sum of rounding errors.
 _SLACK = 4.5
-#: The most noise, in Poisson standard deviations. It adds 4% to the variance of a raw ratio.
-_NOISE = 0.2
+#: A total that a reader may find is shared among at least this many ranges.
+_LEAST_RANGES = 6
 
 
 class Carried(NamedTuple):
@@ -56,10 +56,14 @@ def carried_totals(rows: Tally, units: np.ndarray, groups: Groups) -> Carried | 
     return None
 
 
-def traceless_shares(rows: Tally, carried: Carried, others: Iterable[np.ndarray]) -> np.ndarray:
-    """Return the exposure's proportions, without the last digits that depend on the cases.
+def traceless_shares(
+    rows: Tally, carried: Carried, others: Iterable[np.ndarray], below: int
+) -> Tally:
+    """Replace the exposure by its proportions, without the last digits that depend on the cases.
 
     They are those of a population among `others`, if one gives the exposure to within rounding.
+    Failing that, a reader who has the populations can find the total from the pattern of rounding,
+    which no further rounding hides. Then more counts become ranges.
     """
     groups, expected = carried.groups, np.nan_to_num(rows.exposure)
     sums, slack = groups.sum(expected)[groups.codes], carried.slack[groups.codes]
@@ -71,23 +75,24 @@ def traceless_shares(rows: Tally, carried: Carried, others: Iterable[np.ndarray]
         if ((people >= 0) & (people == people.round())).all():
             share = shares(people)
             if (abs(share * sums - expected) <= carried.units / 2 + share * slack).all():
-                return np.where(np.isnan(rows.exposure), np.nan, people)
+                return rows._replace(exposure=np.where(np.isnan(rows.exposure), np.nan, people))
+    if (carried.units > 1e-6 * expected)[expected > 0].any():
+        rows = _covered(rows, groups, below)
     least = groups.sum(np.nan_to_num(rows.lower)).clip(1)[groups.codes]
-    blurred = _coarse(least * shares(_noisy(expected, carried.units)))
-    return np.where(np.isnan(rows.exposure), np.nan, blurred)
+    blurred = _coarse(least * shares(expected))
+    return rows._replace(exposure=np.where(np.isnan(rows.exposure), np.nan, blurred))
 
 
-def _noisy(expected: np.ndarray, units: np.ndarray) -> np.ndarray:
-    """Drown the pattern of rounding, from which a reader with the populations finds the total.
-
-    Rounding further cannot: one more case moves some row across any step smaller than a case.
-    Noise of sqrt(n) units outweighs the rounding errors of all n rows together.
-    """
-    spread = np.minimum(units * np.sqrt(len(units)), _NOISE * np.sqrt(expected))
-    relative = spread / np.where(expected > 0, expected, 1)
-    if relative.max() < 1e-6:  # not rounded, so `_coarse` is enough and no key is needed
-        return expected
-    return expected * np.exp(relative * secret_normals(expected) - relative**2 / 2)
+def _covered(rows: Tally, groups: Groups, below: int) -> Tally:
+    """Turn the largest counts into ranges where a group has few, so that its total tells little."""
+    ranges, large = groups.sum(rows.lower < rows.upper), rows.cases >= below
+    lacking = np.where(groups.sum(rows.small(below)) > 0, _LEAST_RANGES - ranges, 0)
+    rank = (
+        pd.Series(rows.exposure).where(large).groupby(groups.codes).rank("first", ascending=False)
+    )
+    chosen, floor = rank.to_numpy() <= lacking[groups.codes], rows.lower // below * below
+    lower, upper = np.where(chosen, [floor, floor + below - 1], [rows.lower, rows.upper])
+    return Tally(lower, upper, rows.exposure)
 
 
 def _coarse(counts: np.ndarray) -> np.ndarray:

@@ -41,6 +41,8 @@ def privacy_notice(spec: ModelSpec, protect: int | None) -> str:
         " Expected counts were estimated from those ranges, to hide the true total too, so raw "
         "ratios are approximate."
     )
+    if larger := int((spec.outcome.censored & (spec.outcome.lower >= protect)).sum()):
+        expected += f" To prevent subtraction, ranges also hide {plural(larger, 'larger count')}."
     return (
         f"Small counts are protected: {plural(cells, 'cell')} with a count from {small} entered "
         "the model only as a range, so no estimate can reveal the exact number."

@@ -12,7 +12,7 @@ from spatialepi.analysis.protection import (
     uses_substitutes,
 )
 from spatialepi.atlas.outcomes import split
-from spatialepi.epi import substitutes, totals
+from spatialepi.epi import substitutes
 from spatialepi.errors import DataWarning
 from spatialepi.spec.build import describe
 from tests.small_counts import by_hand, expected, strata
@@ -150,51 +150,46 @@ def test_rounded_expected_counts_alone_lose_their_total(decimals):
     assert one == pytest.approx(nine, abs=0.1)
 
 
-@pytest.fixture
-def without_noise(monkeypatch):
-    monkeypatch.setattr(totals, "_NOISE", 0)
-
-
-def own_rate(seed, decimals):
-    """A table of 100 areas with rounded expected counts alone, and its populations' shares."""
+def one_small_count(seed, decimals):
+    """Sixty areas with rounded expected counts alone, and what a reader needs to remake them."""
     rng = np.random.default_rng(seed)
-    people = rng.integers(500, 5000, 100)
-    cases, shares = rng.poisson(people / 300), people / people.sum()
-    return pd.DataFrame(
-        {"cases": cases, "expected": (cases.sum() * shares).round(decimals)}
-    ), shares
+    people = rng.integers(3000, 9000, 60)
+    cases = np.r_[rng.integers(1, 10), rng.poisson(people[1:] / 150).clip(10)]
+
+    def table(cases):
+        own = (cases.sum() * people / people.sum()).round(decimals)
+        return pd.DataFrame({"cases": cases, "expected": own})
+
+    return cases, table
 
 
-def totals_found(decimals):
-    """Of 20 tables, count those whose total fits the protected values best of 41 candidates."""
-    found = 0
-    for seed in range(20):
-        table, shares = own_rate(seed, decimals)
-        offsets = np.arange(-20, 21)
-        tried = np.outer(table["cases"].sum() + offsets, shares).round(decimals)
-        misfit = np.log(protected(table).outcome.size / tried).var(axis=1)
-        found += offsets[misfit.argmin()] == 0
-    return found
+@pytest.mark.parametrize("decimals", [0, 1, 2])
+def test_a_total_found_from_the_pattern_of_rounding_leaves_a_small_count_open(decimals):
+    """Each other small count, with the total kept, must give the same protected table."""
+    for seed in range(5):
+        cases, table = one_small_count(seed, decimals)
+        seen = protected(table(cases)).outcome
+        covers = np.flatnonzero(seen.censored)[1:]
+        assert len(covers) == 5
+        np.testing.assert_array_equal(cases.clip(seen.lower, seen.upper), cases)
+        for small in range(1, 10):
+            other = np.r_[small, seen.lower[1:]].astype(int)
+            other[covers] += (cases.sum() - other.sum() - 9 * np.arange(5)).clip(0, 9)
+            assert other.sum() == cases.sum()
+            same = protected(table(other)).outcome
+            np.testing.assert_array_equal(
+                [same.lower, same.upper, same.size], [seen.lower, seen.upper, seen.size]
+            )
 
 
-def test_the_pattern_of_rounding_does_not_tell_the_total(request):
-    assert totals_found(1) <= 5
-    assert totals_found(2) <= 5
-    request.getfixturevalue("without_noise")
-    assert totals_found(1) >= 15
+def test_large_counts_stay_exact_where_the_total_is_safe_or_shared_among_many():
+    cases, table = one_small_count(0, 1)
+    beside = by_hand(strata(3)).round(1)
+    for given in (table(np.r_[1:7, cases[6:]]), one_small_count(0, 14)[1](cases), beside):
+        outcome = protected(given).outcome
+        np.testing.assert_array_equal(outcome.censored, given["cases"].between(1, 9))
 
 
-def test_the_noise_is_a_fifth_of_the_counts_own_and_needs_the_key(monkeypatch):
-    table = own_rate(0, 1)[0]
-    size, given = protected(table).outcome.size, table["expected"]
-    errors = (size * given.sum() / size.sum() - given) / np.sqrt(given)
-    assert errors.std() == pytest.approx(0.2, abs=0.05)
-    np.testing.assert_array_equal(protected(table).outcome.size, size)
-    monkeypatch.setenv("SPATIALEPI_KEY", "a reader's")
-    assert not np.allclose(protected(table).outcome.size, size, rtol=0.02)
-
-
-@pytest.mark.usefixtures("without_noise")
 @pytest.mark.parametrize("ratio", [0.5, 0.8, 0.9, 1.0, 1.1, 1.25, 2])
 def test_outside_counts_that_match_by_chance_move_little_whatever_is_hidden(ratio):
     rng = np.random.default_rng(0)
@@ -207,7 +202,6 @@ def test_outside_counts_that_match_by_chance_move_little_whatever_is_hidden(rati
     np.testing.assert_array_equal(protected(other).outcome.size, size)
 
 
-@pytest.mark.usefixtures("without_noise")
 def test_rounded_outside_counts_keep_their_trend():
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"year": np.repeat(range(8), 60), "expected": rng.uniform(2, 4, 480)})
