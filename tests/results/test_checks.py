@@ -157,3 +157,16 @@ def test_the_cure_for_overdispersed_strata_is_an_effect_for_each_row():
     formula = "cases ~ age + iid(id)"
     assert "iid(id, age)" in se.check(se.fit(formula, data, seed=1))["dispersion"].advice
     assert se.check(se.fit(f"{formula} + iid(id, age)", data, seed=1))["dispersion"].passed
+
+
+@pytest.mark.filterwarnings("error::spatialepi.errors.DataWarning")
+def test_ranges_neither_fake_nor_hide_noise_in_an_interrupted_series():
+    def fit(noise):
+        rng, t = np.random.default_rng(0), np.repeat(range(24), 40)
+        cases = pd.Series(rng.poisson(9 * np.exp(noise * rng.normal(size=24)[t])))
+        data = pd.DataFrame({"t": t, "cases": cases.astype(str).mask(cases.between(1, 9), "1-9")})
+        return se.fit("cases ~ its(t, at=12)", data.assign(n=1000), population="n", seed=1)
+
+    assert fit(0).converged
+    with pytest.warns(se.DataWarning, match="overdispersion"):
+        fit(0.2)

@@ -6,12 +6,10 @@ import numpy as np
 
 from spatialepi.gmrf.components import indicator
 from spatialepi.results.posterior import Posterior
-from spatialepi.results.prediction import simulate
-from spatialepi.results.predictor import own_rows
+from spatialepi.results.replicates import Batch, map_batches
 from spatialepi.timeline.axis import TimeAxis
 
 _DRAWS = 400
-_CHUNK = 2000
 
 
 class Residuals(NamedTuple):
@@ -23,17 +21,18 @@ class Residuals(NamedTuple):
 
 
 def period_residuals(fit: Posterior, axis: TimeAxis) -> Residuals:
-    """Compare each period's exactly known outcomes with each draw's expected ones."""
-    spec, rng = fit.spec, fit.rng("period residuals")
-    predictor = own_rows(spec, fit.draws.thinned(max(fit.draws.count // _DRAWS, 1)), 1)
-    exact, steps = spec.outcome.exact, axis.positions(spec.data[spec.time])
-    known = np.flatnonzero(spec.outcome.observed & ~np.isnan(exact))
-    sums = np.zeros((2, axis.size, predictor.draws.count))
-    for rows in np.array_split(known, len(known) // _CHUNK + 1):
-        expected = predictor.size[rows, None] * predictor.rates(rows)
-        by_period = indicator(steps[rows], axis.size).T
-        sums[0] += by_period @ (exact[rows, None] - expected)
-        sums[1] += by_period @ (simulate(predictor, rows, rng) - expected)
+    """Compare each period's outcomes with each draw's expected ones.
+
+    Ranges are filled in. Leaving them out would keep only the rows that came out high.
+    """
+    spec = fit.spec
+    steps = axis.positions(spec.data[spec.time])[spec.outcome.observed]
+    by_period = indicator(steps, axis.size).T
+
+    def totals(batch: Batch) -> np.ndarray:
+        return np.array([by_period @ (y - batch.expected) for y in (batch.actual, batch.simulated)])
+
+    sums = np.concatenate(map_batches(fit, _DRAWS, (), totals), axis=2)
     spread = sums[1].std(axis=1, keepdims=True)
     return Residuals(*sums / np.where(spread > 0, spread, np.inf))
 
