@@ -10,7 +10,7 @@ import shapely
 from spatialepi.geometry.boxes import OUTWARDS, within
 from spatialepi.geometry.nesting import Nest
 from spatialepi.geometry.outlines import Outlines
-from spatialepi.geometry.segments import ROUNDING, Segments, in_contact, length_alongside
+from spatialepi.geometry.segments import JOINED, MET, ROUNDING, Segments, contact, length_alongside
 from spatialepi.io.boundary_repairs import valid
 
 # Outlines that meet at a corner stay within the tolerance for a short stretch too.
@@ -80,14 +80,17 @@ class Seams:
 
     def _in_contact(self, pairs: np.ndarray) -> np.ndarray:
         nest = Nest(self._outlines, self._scale, pairs)
-        contact = nest.search(self._tolerance, partial(in_contact, tolerance=self._tolerance)) > 0
+        grade = nest.search(self._tolerance, partial(contact, tolerance=self._tolerance), JOINED)
+        met, joined = grade == MET, grade == JOINED
+        # A common vertex is mostly a corner, but layers on one grid may cross there.
+        met[joined] = ~shapely.touches(*self._repaired(pairs[:, joined]))
         # Where outlines keep apart, one point of a ring tells whether all of it is inside.
         ring, place = nest.enclosed_rings()
-        pending = ~contact[place % len(contact)]
+        pending = grade[place % len(met)] == 0
         ring, place = ring[pending], place[pending]
         points = self._outlines.path[self._outlines.rings.first[ring]]
-        contact[place[self._holds(pairs[::-1].ravel()[place], points)] % len(contact)] = True
-        return contact
+        met[place[self._holds(pairs[::-1].ravel()[place], points)] % len(met)] = True
+        return met
 
     def _holds(self, areas: np.ndarray, points: np.ndarray) -> np.ndarray:
         distinct, position, tests = np.unique(areas, return_inverse=True, return_counts=True)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 ROUNDING = 1e-7  # metres: what arithmetic on coordinates can lose
+JOINED, MET = 1, 2
 
 
 class Segments(NamedTuple):
@@ -15,10 +16,10 @@ class Segments(NamedTuple):
     unmatched: np.ndarray
 
 
-def in_contact(own: Segments, facing: Segments, tolerance: float) -> np.ndarray:
-    """Return which cross or touch, or else come within the tolerance if either is unmatched.
+def contact(own: Segments, facing: Segments, tolerance: float) -> np.ndarray:
+    """Return MET where they cross or touch, or come within the tolerance if either is unmatched.
 
-    A common end of matched segments does not count: hashing has found it, and it is no overlap.
+    Matched segments with an end in common are only JOINED, and the rest are zero.
     """
     loose = own.unmatched | facing.unmatched
     gap = np.where(loose, tolerance, ROUNDING)
@@ -30,7 +31,7 @@ def in_contact(own: Segments, facing: Segments, tolerance: float) -> np.ndarray:
         for end in tail, head:
             touch |= abs(end - end.real.clip(0, length)) <= gap
     joined = [a == b for a in (own.tail, own.head) for b in (facing.tail, facing.head)]
-    return (touch | cross) & (loose | ~np.any(joined, axis=0))
+    return (touch | cross) * np.where(np.any(joined, axis=0) & ~loose, JOINED, MET)
 
 
 def length_alongside(own: Segments, facing: Segments, gap: float) -> np.ndarray:

@@ -127,6 +127,14 @@ def test_no_link_across_a_narrow_area_that_is_drawn_correctly(kind):
     assert links(shapes, kind, tolerance=12) == {"as", "bs", "ao", "bo", "os"}
 
 
+def test_layers_that_cross_only_at_common_vertices_share_a_border():
+    town = shapely.transform(squares(3, 3), lambda points: points + 1500)
+    areas = areas_of(list(shapely.segmentize([*squares(6, 6), *town], 500)))
+    shapes = areas.geometry.to_numpy()
+    common = shapely.length(shapely.intersection(shapes[:, None], shapes)) * (1 - np.eye(45))
+    assert ((se.adjacency(areas, "rook").matrix.toarray() > 0) == (common > 0)).all()
+
+
 def test_the_coast_at_the_end_of_a_narrow_area_is_a_corner_contact():
     shapes = {"a": box(0, 0, 900, 900), "s": box(900, 0, 905, 900), "b": box(905, 0, 2000, 900)}
     assert links(shapes, tolerance=12) == {"as", "bs", "ab"}
