@@ -13,9 +13,10 @@ from spatialepi.plot.labels import capital, key_labels, measure, write_log_ticks
 from spatialepi.plot.style import CONTRAST, DATA, GUIDE, MAIN, mark_verdict, panel, plain
 from spatialepi.results.intervals import COLUMNS, describe
 from spatialepi.results.posterior import Posterior, require_fit
+from spatialepi.results.replicates import map_batches
 from spatialepi.results.units import units
 
-_MOST_LABELS = 60
+_MOST_LABELS, _FILLINGS = 60, 100
 
 
 def shrinkage(
@@ -49,10 +50,10 @@ def funnel(fit: Posterior, *, per: float = 1, by: Columns = None, ax: Axes | Non
     The limits are Poisson, binomial or normal, and take no account of the model's terms. `per` and
     `by` are as in `fit.rates`, with strata pooled. A range is drawn as a line.
     """
-    groups, smoothed = _smoothed(fit, per, by)
-    raw = _raw(fit, groups, per)
-    middle = smoothed["mean"][raw.index].clip(raw["low"], raw["high"])
-    overall = np.average(middle, weights=raw["size"])
+    require_fit(fit, "plot")
+    per = checked_positive(per, "per")
+    raw = _raw(fit, units(fit, by).groups, per)
+    overall = per * _total(fit) / raw["size"].sum()
     sizes = np.geomspace(raw["size"].min() / 1.1, raw["size"].max() * 1.1, 200)
     figure, ax = panel(ax)
     ax.axhline(overall, color=DATA, lw=1, label="Overall")
@@ -126,6 +127,15 @@ def _raw(fit: Posterior, groups: Groups, per: float) -> pd.DataFrame:
     sums = {name: groups.sum(np.where(outcome.observed, x, 0.0)) for name, x in columns.items()}
     table = pd.DataFrame(sums).query("size > 0")
     return table.assign(**{end: per * table[end] / table["size"] for end in ("low", "high")})
+
+
+def _total(fit: Posterior) -> float:
+    """Add up the outcomes, with each range at the mean that the model gives it."""
+    outcome = fit.spec.outcome
+    if not outcome.censored.any():
+        return float(outcome.lower[outcome.observed].sum())
+    totals = map_batches(fit, _FILLINGS, (), lambda batch: batch.actual.sum(axis=0))
+    return float(np.concatenate(totals).mean())
 
 
 def _limits(fit: Posterior, rate: float, sizes: np.ndarray, level: float) -> np.ndarray:

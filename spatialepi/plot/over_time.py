@@ -26,7 +26,7 @@ from spatialepi.spec.description import ModelSpec
 from spatialepi.spec.interruption import Interruption, interruptions
 from spatialepi.timeline.axis import TimeAxis
 
-# A period's total is drawn if its ranges leave it uncertain by no more than this share.
+# A period's total is drawn as a point if its ranges leave it uncertain by no more than this share.
 _VAGUEST_TOTAL = 0.1
 _MOST_STARTS = 6
 
@@ -42,6 +42,8 @@ def time_series(
     ax: Axes | None = None,
 ) -> Figure:
     """Draw the observed and fitted outcome by period, and the counterfactual if there is one.
+
+    A period that is known only as a wide range is drawn as a line.
 
     Parameters
     ----------
@@ -80,7 +82,14 @@ def time_series(
         ax.axvspan(*span, color=style.GUIDE, alpha=0.1, linewidth=0, label="Forecast")
     _mark_starts(ax, axis, rows, list(events.values()))
     _label(ax, fit, axis, label)
-    ax.legend(frameon=False, ncols=5, loc="lower left", bbox_to_anchor=(0, 1), fontsize="small")
+    ax.legend(
+        frameon=False,
+        ncols=5,
+        columnspacing=1,
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        fontsize="small",
+    )
     return figure
 
 
@@ -162,8 +171,16 @@ def _observed(ax: Axes, spec: ModelSpec, axis: TimeAxis, rows: pd.DataFrame, uni
         weights @ (end[seen] / outcome.size[seen]) for end in (outcome.lower, outcome.upper)
     )
     shown = high - low <= _VAGUEST_TOTAL * abs(low)
-    if spec.measure == "count":  # a total with a row missing would look like a fall
-        shown &= ~np.isin(periods, steps[chosen & ~seen])
+    # A total with a row missing would look like a fall.
+    whole = ~np.isin(periods, steps[chosen & ~seen]) | (spec.measure != "count")
+    shown, vague = shown & whole, ~shown & whole
+    # Points alone would be the periods that came out high. Pooled ranges alone would only squash
+    # the curve.
+    if vague.any() and (shown.any() or seen.sum() == len(periods)):
+        bars = axis.coordinates(periods[vague]), unit * low[vague], unit * high[vague]
+        ax.vlines(*bars, style.DATA, linewidth=1, alpha=0.4, label="Observed range")
+    if not shown.any():
+        return
     points = axis.coordinates(periods[shown]), unit * (low + high)[shown] / 2
     size = 3.5 if len(periods) < 150 else 2
     ax.plot(*points, "o", color=style.DATA, markersize=size, label="Observed", zorder=3)

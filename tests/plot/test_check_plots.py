@@ -1,5 +1,6 @@
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.text import Text
 from scipy import stats
@@ -139,3 +140,14 @@ def test_densities_tail_off_except_at_a_bound(fit, name):
 def test_an_unfitted_model_is_told_from_a_fit(fit, function):
     with pytest.raises(se.InputError, match=r"takes the result of se\.fit, not a Model"):
         function(fit.model)
+
+
+def test_the_funnel_centres_ranges_on_their_conditional_mean():
+    cases = pd.Series(np.random.default_rng(0).poisson(9.5, 200))
+    small, within = cases.between(1, 9), np.arange(1, 10)
+    data = pd.DataFrame({"cases": cases.astype(str).mask(small, "1-9"), "people": 1})
+    fit = se.fit("cases ~ 1", data, population="people", seed=1)
+    mass = stats.poisson.pmf(within, fit.rates()["mean"].iloc[0])
+    total = cases[~small].sum() + small.sum() * np.average(within, weights=mass)
+    overall = se.plot.funnel(fit).axes[0].lines[0].get_ydata()[0]
+    assert overall == pytest.approx(total / 200, rel=0.005)

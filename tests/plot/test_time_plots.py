@@ -60,3 +60,11 @@ def test_a_far_forecast_warns_once_each_time_and_points_at_the_caller(fit):
         with pytest.warns(se.DataWarning, match="far past the data") as caught:
             se.plot.time_series(fit, forecast=30)
         assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_a_range_is_drawn_so_that_the_points_are_not_only_the_high_ones():
+    data = DATA[:36].assign(cases=np.tile([0, 3, 12], 12), people=50_000)
+    fit = se.fit("cases ~ 1", data, time="month", population="people", seed=1).protected()
+    drawn = {each.get_label(): each for each in se.plot.time_series(fit).axes[0].collections}
+    ends = np.array(drawn["Observed range"].get_segments())[..., 1]
+    np.testing.assert_allclose(ends, [[2, 18]] * 12)
