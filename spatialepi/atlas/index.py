@@ -35,6 +35,7 @@ def index_page(plan: Plan, has_estimates: bool) -> bytes:
         doubted=sum(bool(s.failed_checks) and not s.verdict for s in summaries),
         approximate=any(summary.approximate for summary in summaries),
         scale=scale,
+        plural=plural,
         period=periods.pop() if len(periods) == 1 else "",
         compared=any(summary.ends for summary in summaries),
         privacy=privacy_notice(plan),

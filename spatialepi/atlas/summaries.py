@@ -30,6 +30,8 @@ class Summary:
     approximate: bool
     #: Warnings about the data, for the analyst only.
     notes: list[str]
+    #: How many areas have no row, and so are not in the overall level.
+    absent: int = 0
 
     @classmethod
     def of(cls, report: Report, notes: list[str]) -> "Summary":
@@ -49,6 +51,7 @@ class Summary:
             failed_checks=[finding.title for finding in report.checks.problems],
             approximate=fit.engine == "laplace",
             notes=list(dict.fromkeys(notes)),
+            absent=figures.absent_count,
         )
 
     @classmethod

@@ -74,10 +74,12 @@ class TimeChart:
     points: tuple[np.ndarray, np.ndarray]
     from_zero: bool
     starts: Sequence[int] = ()
+    #: The step, the lower end and the upper end of each observation that is a range.
+    ranges: np.ndarray = field(default_factory=lambda: np.empty((3, 0)))
     ruler: Ruler = field(init=False)
 
     def __post_init__(self) -> None:
-        values = [self.points[1], np.zeros(int(self.from_zero))]
+        values = [self.points[1], self.ranges[1:].ravel(), np.zeros(int(self.from_zero))]
         values += [line.band.ravel() for line in self.lines]
         object.__setattr__(self, "ruler", Ruler.over(np.concatenate(values)))
 
@@ -117,6 +119,12 @@ class TimeChart:
     def points_path(self) -> str:
         """The SVG path of the observations: strokes of no length, so they stay round."""
         return "".join(f"M{corner}h0" for corner in self._corners(*self.points))
+
+    @property
+    def ranges_path(self) -> str:
+        """The SVG path of the ranges: an upright stroke for each."""
+        lower, upper = (self._corners(self.ranges[0], end) for end in self.ranges[1:])
+        return "".join(f"M{low}L{high}" for low, high in zip(lower, upper, strict=True))
 
     def _corners(self, steps: np.ndarray, values: np.ndarray) -> list[str]:
         places = zip(self.across(steps), 100 - self.ruler.place(values), strict=True)

@@ -64,6 +64,12 @@ class Figures:
         return 0 if self.spec.id is None else self.spec.data[self.spec.id].nunique()
 
     @property
+    def absent_count(self) -> int:
+        """The number of areas in the boundaries or the graph that have no row."""
+        known = self.spec.statement.known_ids
+        return len(known) - self.area_count if known is not None and self.area_count else 0
+
+    @property
     def place(self) -> str:
         """What the ids stand for."""
         return "area" if self.spec.statement.known_ids is not None else "group"

@@ -22,6 +22,9 @@ def overall_point(figures: Figures) -> Point:
     if figures.area_count > 1 and len(figures.latest) < figures.area_count and when:
         total = plural(figures.area_count, figures.place)
         detail += f" Only {len(figures.latest):,} of the {total} have an estimate then."
+    if absent := figures.absent_count:
+        # Tables often drop the areas with no cases, which raises the overall level.
+        detail += f" It leaves out {plural(absent, 'area')} with no row in the table."
     if figures.spec.measure == "relative_risk" and scale.per == 1:
         detail += f" A relative risk of 1 means as many {scale.events} as expected."
     elif figures.spec.measure == "count" and len(figures.periods.groups) < len(figures.spec.data):
@@ -91,10 +94,15 @@ def _standing_out(figures: Figures) -> Point:
     high, low = table[table["spot"] == "hot"], table[table["spot"] == "cold"]
     when = figures.during(figures.observed_steps[-1])
     if high.empty and low.empty:
-        return Point(
-            f"No {place} was clearly above or below the overall {noun}{when}.",
+        outcome, detail = (
+            figures.spec.outcome,
             f"The differences between {place}s could be due to chance.",
         )
+        if outcome.censored[outcome.observed].mean() > 0.5:
+            detail = (
+                "Most counts entered the model only as a range, which can hide real differences."
+            )
+        return Point(f"No {place} was clearly above or below the overall {noun}{when}.", detail)
     claim = (
         f"Of {plural(len(table), place)}, {_were(len(high))} clearly above the overall "
         f"{noun}{when} and {_were(len(low))} clearly below it."

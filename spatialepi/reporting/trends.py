@@ -62,7 +62,8 @@ def time_chart(figures: Figures) -> TimeChart:
     starts = sorted({int(event.starts[0]) for event in events.values()})
     points = _observations(figures, weights, treated)
     from_zero = spec.measure not in ("mean", "relative_risk") and not events
-    return TimeChart(spec.axis, figures.scale.heading, lines, points, from_zero, starts)
+    ranges = _ranges(figures, weights)
+    return TimeChart(spec.axis, figures.scale.heading, lines, points, from_zero, starts, ranges)
 
 
 def _comparable(figures: Figures, ends: np.ndarray) -> tuple[np.ndarray, str]:
@@ -112,3 +113,15 @@ def _observations(
     raw = np.divide(outcome.exact, outcome.size, np.zeros(len(chosen)), where=outcome.size > 0)
     shown = ~np.isnan(counts)
     return figures.steps(periods.keys)[shown], figures.scale.per * (weights @ raw)[shown]
+
+
+def _ranges(figures: Figures, weights: sp.csr_array) -> np.ndarray:
+    """Return the steps and ends of the periods that are one range. Points alone would run high.
+
+    A total of several rows stays hidden, since the others could be subtracted from it.
+    """
+    outcome = figures.spec.outcome
+    rows = weights[np.diff(weights.indptr) == 1].indices
+    rows = rows[(outcome.censored & outcome.observed)[rows]]
+    ends = np.array([outcome.lower[rows], outcome.upper[rows]]) / outcome.size[rows]
+    return np.vstack([figures.steps(figures.spec.data)[rows], figures.scale.per * ends])

@@ -150,3 +150,9 @@ def test_a_total_that_gives_away_the_few_without_the_outcome_is_refused(tmp_path
 def test_a_total_of_large_counts_is_fitted(tmp_path, jobs):
     data = outcomes(["lung"]).assign(cases=lambda rows: rows["cases"] + 10)
     assert len(make(with_persons(data), tmp_path, formula="cases ~ x").estimates) == 60
+
+
+def test_the_index_says_when_an_outcome_lacks_areas(original, tmp_path, jobs):
+    atlas = make(outcomes(["stroke"], ["F"])[3:], tmp_path)
+    assert "without 3 areas" in atlas.index.read_text("utf-8")
+    assert "<small>without" not in original.index.read_text("utf-8")

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import spatialepi as se
+from spatialepi.reporting.trends import time_chart
 from tests.reporting.studies import (
     AREAS,
     by_area,
@@ -202,3 +203,35 @@ def test_england_is_small_enough_to_send(reference):
     page = made(fitted("total.cases ~ bym2(id)", data, **options)).html
     assert len(page.encode()) < 5_000_000
     assert "Approximate model-based estimates" in page
+
+
+def test_hidden_counts_of_one_series_are_charted_as_ranges():
+    data = monthly(level=11)
+    report = made(fitted(STEP, data, population="population"))
+    small, per = data["cases"].between(1, 9), report.figures.scale.per
+    steps, lower, upper = time_chart(report.figures).ranges
+    assert sorted(steps) == list(np.flatnonzero(small))
+    np.testing.assert_allclose([lower, upper / 9], per / 50_000)
+    assert re.search(r'class="ranges" d="([^"]*)"', report.html)[1].count("M") == small.sum()
+    assert "no observed point" not in visible(report.html)
+
+
+def test_totals_with_a_hidden_count_are_not_charted_and_the_page_says_so():
+    data = pd.concat([monthly(level=11), monthly(level=100)], ignore_index=True)
+    data["sex"] = np.repeat(["F", "M"], 48)
+    report = made(fitted(f"{STEP} + sex", data, population="population"))
+    assert not time_chart(report.figures).ranges.size
+    assert "they may not be typical" in visible(report.html)
+
+
+def test_the_overall_rate_says_how_many_areas_it_leaves_out(rates):
+    fit = fitted("cases ~ bym2(id)", by_area()[3:], areas=AREAS, population="population")
+    assert "It leaves out 3 areas with no row" in said(made(fit))
+    assert "leaves out" not in said(made(rates))
+
+
+def test_differences_that_protection_hides_are_not_put_down_to_chance():
+    data = by_area().assign(cases=np.tile([1, 9], 10))
+    text = said(made(fitted("cases ~ iid(id)", data, id="id", population="population")))
+    assert "can hide real differences" in text
+    assert "chance" not in text
