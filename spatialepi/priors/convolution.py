@@ -6,15 +6,17 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 import scipy.sparse as sp
+from pytensor.gradient import disconnected_type
 from pytensor.tensor import TensorVariable
 
+from spatialepi.gmrf import products
 from spatialepi.gmrf.field import Field
 from spatialepi.gmrf.spectrum import spectrum
 from spatialepi.priors.coordinates import FieldCoordinates, Reflection, constrained_axes
 from spatialepi.priors.field import effects, random_vector, unit_field
 from spatialepi.priors.forms import Form
 from spatialepi.priors.joint import Joint
-from spatialepi.priors.operations import product, solve
+from spatialepi.priors.operations import Step, product, solve
 
 
 def convolution(
@@ -52,10 +54,21 @@ def _marginal(name: str, icar: Field, parameters: tuple[Any, ...], dims: str) ->
         x, a, b = value - mean, iid**2, spatial**2
         across = product(axes, x)
         v = solve(blend, (a, b), x - product(axes.T, across))
-        qv = product(structure, v)
-        # This equals x'Q H^-1 x and is stationary in v, so its gradient need not pass through v.
-        within = (qv * (2 * x - a * qv - b * v)).sum() + rule.log_pseudo_determinant(a, b, pt)
+        within = _Blended(products.inner, (0,), 1)(x, product(structure, v), v, pt.stack([a, b]))[0]
+        within += rule.log_pseudo_determinant(a, b, pt)
         return constant + within + (across**2).sum() / a + reflection.count * pt.log(a)
 
     coordinates = FieldCoordinates(reflection, 2, leak=lambda _sigma, _spatial, iid: iid)
     return random_vector(name, icar.size, parameters, draw, deviance, coordinates, dims)
+
+
+class _Blended(Step):
+    """(x, Q v, v, (a, b)) -> x'Q v, where ``(a Q + b I) v = x``. The gradient needs no solve."""
+
+    def connection_pattern(self, node: Any) -> list[list[bool]]:
+        return [[True], [False], [False], [True]]
+
+    def pullback(self, inputs: Any, outputs: Any, cotangents: Any) -> list[Any]:
+        (_, qv, v, _), outer = inputs, cotangents[0][0]
+        in_weights = -outer * pt.stack([(qv**2).sum(), (qv * v).sum()])
+        return [2 * outer * qv, disconnected_type(), disconnected_type(), in_weights]

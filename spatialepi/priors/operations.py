@@ -51,9 +51,9 @@ def colour(field: Field, shape: Sequence[Any], noise: TensorVariable) -> TensorV
 
 
 def solve(field: Field, shape: Sequence[Any], vector: TensorVariable) -> TensorVariable:
-    """Multiply by the constrained covariance. Gradients treat the result as a constant."""
+    """Multiply by the constrained covariance. Gradients cannot pass through it."""
     family, _, values = _factorise(field, shape)
-    return _Held(whitening.solve, family, field.size)(values, vector)
+    return Step(whitening.solve, family, field.size)(values, vector)
 
 
 def _factorise(
@@ -123,16 +123,6 @@ class _Colour(Step):
         in_noise = back(values, *cotangents)
         reverse = Step(whitening.weight_gradient, self.fixed, weights.type.shape[0])
         return [disconnected_type(), in_noise, reverse(values, *outputs, in_noise)]
-
-
-class _Held(Step):
-    """A step that gradients do not pass. PyMC's rewrites would drop a `disconnected_grad`."""
-
-    def connection_pattern(self, node: Apply) -> list[list[bool]]:
-        return [[False] for _ in node.inputs]
-
-    def pullback(self, inputs: Any, outputs: Any, cotangents: Any) -> list[Any]:
-        return [disconnected_type() for _ in inputs]
 
 
 class _Quadratic(Step):

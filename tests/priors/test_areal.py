@@ -177,6 +177,13 @@ def test_bym2_density_and_its_gradient_match_the_dense_ones():
     assert found == pytest.approx([dense(0.8, 0.6), *np.divide(steps, 2e-4)], rel=1e-5)
 
 
+@pytest.mark.parametrize("centered", [True, "partly"])
+def test_second_derivatives_that_would_be_wrong_are_refused(centered):
+    model = built("bym2", centered=centered)[0]
+    with pytest.raises(NotImplementedError):
+        model.d2logp(negate_output=False)
+
+
 def test_several_priors_share_or_add_dimensions_also_in_nested_models():
     other = se.Adjacency.from_scipy(lattice(2, 3))
     with pm.Model() as model:
