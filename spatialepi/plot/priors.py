@@ -39,9 +39,11 @@ def prior_predictive(
     curves = np.quantile(simulated, levels, axis=0, method="inverted_cdf")
     ax.plot(curves, levels, color=MAIN, alpha=0.3, lw=0.9)[0].set_label("Simulated from the prior")
     if outcome.observed.any():
-        middles = (outcome.lower + outcome.upper)[outcome.observed] / 2
-        curve = np.quantile(middles, levels, method="inverted_cdf")
-        ax.plot(curve, levels, color=DATA, lw=2.2, label="Data")
+        ends = np.column_stack([outcome.lower, outcome.upper])[outcome.observed]
+        low, high = np.quantile(ends, levels, axis=0, method="inverted_cdf").T
+        ax.plot(np.where(low == high, low, np.nan), levels, color=DATA, lw=2.2, label="Data")
+        if (low < high).any():
+            ax.fill_betweenx(levels, low, high, low < high, color=DATA, alpha=0.3, label="Ranges")
     if spec.family.link == "log":
         ax.set_xscale("symlog", linthresh=1, linscale=0.5)
         ax.locator_params(axis="x", numticks=8)

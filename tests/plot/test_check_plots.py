@@ -151,3 +151,11 @@ def test_the_funnel_centres_ranges_on_their_conditional_mean():
     total = cases[~small].sum() + small.sum() * np.average(within, weights=mass)
     overall = se.plot.funnel(fit).axes[0].lines[0].get_ydata()[0]
     assert overall == pytest.approx(total / 200, rel=0.005)
+
+
+def test_prior_predictive_draws_ranges_from_end_to_end():
+    data = pd.DataFrame({"cases": ["0", "1-9", "1-9", "20"], "n": 100})
+    (ax,) = se.plot.prior_predictive(se.model("cases ~ 1", data, population="n")).axes
+    (band,) = ax.collections
+    np.testing.assert_allclose(band.get_paths()[0].get_extents().extents, [1, 0.255, 9, 0.75])
+    assert set(np.nan_to_num(ax.lines[-1].get_xdata())) == {0, 20}
