@@ -78,8 +78,9 @@ def _sample[P: Posterior](
     run = Run(chains, sampling.cores or available_cores(), sampling.seed, bar.advance)
     engine: Engine = import_module(f"spatialepi.inference.{sampling.engine}").Engine(spec, run)
 
-    bar.total, thin, done = first, 1, first
+    bar.total, thin = first, 1
     fit = wrap(engine.sample(first, thin), sampling)
+    done = fit.draws.count // chains
     while not (fit.converged or fit.draws.independent or fit.draws.problems) and done + thin <= cap:
         shortfall = 1.15 * sampling.ess / max(fit.verdict.lowest_ess, 1.0)
         bar.total = min(math.ceil(done * min(max(shortfall, 1.2), 3.0)), cap)
@@ -89,7 +90,8 @@ def _sample[P: Posterior](
             draws, thin = draws.thinned(2), 2 * thin
         more = max((bar.total - done) // thin, 1)
         _require_room(spec, draws.count + 2 * more * chains)
-        fit, done = wrap(draws.followed_by(engine.sample(more, thin)), sampling), done + more * thin
+        fit = wrap(draws.followed_by(engine.sample(more, thin)), sampling)
+        done += (fit.draws.count - draws.count) // chains * thin
         del draws
     return fit
 

@@ -89,5 +89,5 @@ class Engine(Protocol):
     """Made as ``Engine(spec, run)``, which also does any warm-up."""
 
     def sample(self, draws: int, thin: int) -> Draws:
-        """Go on for ``draws * thin`` iterations of each chain, keeping every `thin`-th."""
+        """Go on for up to ``draws * thin`` iterations of each chain, keeping every `thin`-th."""
         ...

@@ -49,7 +49,12 @@ class Engine:
                 break
 
     def sample(self, draws: int, thin: int) -> Draws:
-        """Go on for ``draws * thin`` iterations of each chain, keeping every `thin`-th."""
+        """Go on for up to ``draws * thin`` iterations of each chain, keeping every `thin`-th.
+
+        If at least half of those are in hand, only they are returned: they may be enough.
+        """
+        if draws > (in_hand := len(self._chains[0].diverged) // thin) >= draws / 2:
+            draws = in_hand
         spec, iterations, count = self._spec, draws * thin, len(self._chains)
         if (lacking := iterations - len(self._chains[0].diverged)) > 0:
             self._extend(lacking + self._tune)  # with some in hand, to spare another tuning
