@@ -1,6 +1,9 @@
 """Compare se.priors.BYM2 with the same model written with pm.ICAR, under the same sampler.
 
     ./dev bench pymc_priors new_york england england_covariates
+    ./dev bench pymc_priors 2/0.3/0.5 10/0.15/0.8
+
+A case such as 2/0.3/0.5 is simulated on 2,000 areas: cases in a typical area, sigma and rho.
 
 The figure of merit is the lowest bulk ESS, over coefficients, sigma and rho, per second of CPU
 spent in warm-up and sampling. Compiling is shown apart. One run's ESS is a noisy estimate, so
@@ -18,7 +21,7 @@ import pymc as pm
 import pytensor.tensor as pt
 
 import spatialepi as se
-from benchmarks.inputs import REFERENCE
+from benchmarks.inputs import REFERENCE, voronoi
 
 CASES = {
     "new_york": ("nyc_traffic_1921", "events_2001", "pop_2001", []),
@@ -48,6 +51,15 @@ def around_the_line(graph, line, sigma, rho):
 
 
 FORMS = {"pm.ICAR": with_pm_icar, "default": by_default, "mu": around_the_line}
+
+
+def simulate(case):
+    mean, sigma, rho = map(float, case.split("/"))
+    graph, rng = se.adjacency(voronoi(2_000)), np.random.default_rng(1)
+    with pm.Model():
+        effect = pm.draw(se.priors.BYM2("effect", graph, sigma, rho, centered=False), random_seed=1)
+    expected = mean * np.exp(0.4 * rng.normal(size=len(graph)))
+    return graph, rng.poisson(expected * np.exp(effect)), expected, np.ones((len(graph), 1))
 
 
 def load(case):
@@ -83,7 +95,7 @@ def measure(form, graph, counts, expected, design, settings):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="+", choices=CASES)
+    parser.add_argument("cases", nargs="+", help=f"{', '.join(CASES)} or CASES/SIGMA/RHO")
     parser.add_argument("--forms", nargs="+", choices=FORMS, default=list(FORMS))
     parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3])
     defaults = {"draws": 1000, "tune": 400, "chains": 4}
@@ -92,7 +104,7 @@ def main():
     options = parser.parse_args()
     settings = {name: getattr(options, name) for name in defaults}
     for case in options.cases:
-        problem = load(case)
+        problem = load(case) if case in CASES else simulate(case)
         runs = {
             seed: {
                 form: measure(FORMS[form], *problem, settings | {"seed": seed})
