@@ -9,6 +9,7 @@ from spatialepi.gmrf import cholesky
 from spatialepi.gmrf.precision import Precision, joint_pattern
 from spatialepi.gmrf.ranges import ranges
 from spatialepi.gmrf.symbolic import Analysis, Layout, positions
+from spatialepi.inference.standardising import standardise
 from spatialepi.inference.system import Conditional, Design, Point, System
 from spatialepi.io.limits import require_memory
 from spatialepi.spec.description import ModelSpec
@@ -52,8 +53,12 @@ class Latent:
         self.rows = likelihood_rows(spec.family, spec.outcome, seen)
         self.blocks = [block for block in spec.blocks if block is not spec.row_block]
         self.starts = np.cumsum([0, *(block.field.size for block in self.blocks)])
-        dense, precision, pull = self._standardise()
-        sparse = self._sparse_design()
+        level, _ = spec.outcome.level_and_unit(spec.family)
+        self.anchor, self.to_beta, scarce, dense, precision, pull = standardise(spec, level)
+        #: The linear predictor is ``base + zeta``, and `crude` is a first guess at zeta.
+        self.base = spec.outcome.offset[seen] + self.anchor.sum()
+        self.crude = level - self.anchor.sum()
+        sparse = self._sparse_design(scarce)
         self.size = sparse.shape[1] + dense.shape[1]
 
         structures, ridges = self._structures(precision)
@@ -117,34 +122,14 @@ class Latent:
         """Allocate one thread's scratch space."""
         return cholesky.workspace(self.system.layout)
 
-    def _standardise(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Put ``beta = anchor + to_beta @ gamma``; return gamma's design, precision and pull."""
-        fixed, outcome = self.spec.coefficients, self.spec.outcome
-        level, _ = outcome.level_and_unit(self.spec.family)
-        centred = fixed.design[outcome.observed] - fixed.means
-        spread = np.sqrt(np.mean(centred**2, axis=0))
-        spread[spread == 0] = 1.0
-        intercept = np.array([role == "intercept" for role in fixed.roles], float)
-        self.anchor = level * intercept
-        self.to_beta = (np.eye(len(spread)) - np.outer(intercept, fixed.means)) / spread
-        #: The linear predictor is ``base + zeta``, and `crude` is a first guess at zeta.
-        self.base = outcome.offset[outcome.observed] + self.anchor.sum()
-        self.crude = level - self.anchor.sum()
-
-        priors = [prior.params for prior in fixed.priors.values()]
-        root = np.array([1 / params.get("sigma", np.inf) for params in priors])
-        whitened = root[:, None] * fixed.on_prior_scale(self.to_beta)
-        gap = root * (np.array([params.get("mu", 0.0) for params in priors]) - self.anchor)
-        return np.ascontiguousarray(centred / spread), whitened.T @ whitened, whitened.T @ gap
-
-    def _sparse_design(self) -> sp.csr_array:
+    def _sparse_design(self, coefficients: sp.csr_array) -> sp.csr_array:
         seen = self.spec.outcome.observed
 
         def part(block: Block) -> sp.csr_array:
             design = self.spec.designs[block.name][seen]
             return design if block.field.basis is None else design @ block.field.basis
 
-        design = sp.hstack([sp.csr_array((seen.sum(), 0)), *map(part, self.blocks)], format="csr")
+        design = sp.hstack([*map(part, self.blocks), coefficients], format="csr")
         design.sum_duplicates()
         design.eliminate_zeros()
         return design
@@ -183,13 +168,13 @@ class Latent:
         advice = (
             "Use fewer areas, periods or factor levels, a simpler interaction, or fewer chains."
         )
-        width = len(self.anchor)
+        width = self.size - sparse.shape[1]
         require_memory(64 * self.size * width, "The model's precision matrix", advice)
         touches = sparse.astype(bool)
         crossing = sp.coo_array(np.ones((sparse.shape[1], width), bool))
         corner = sp.coo_array(np.ones((width, width), bool))
         products = sp.block_array([[touches.T @ touches, crossing], [crossing.T, corner]])
-        analysis = Analysis(joint_pattern([*structures, products]), constraints, width)
+        analysis = Analysis(joint_pattern([*structures, products]), constraints, len(self.anchor))
         needed = 9 * (factors + 2) * analysis.entries + 64 * factors * sparse.shape[0]
         require_memory(needed + 4 * analysis.targets, "Factorising the model", advice)
         return analysis.layout()

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from spatialepi.gmrf import cholesky
+from spatialepi.gmrf.symbolic import positions
 from spatialepi.inference import sites, system
 from spatialepi.inference.cavities import Cavities, interpolated, place_nodes
 from spatialepi.inference.latent import Latent, Settings
@@ -34,9 +35,11 @@ class Surrogate:
         self.tilted = sites.untilted(rows, latent.crude, 0.3 * self._unit)
         self._w, self._b = np.zeros(rows), np.zeros(rows)
         self._scratch = [(self.state(), latent.workspace()) for _ in range(latent.cores)]
-        self._cavity = np.empty(0)
+        self._sums, self._cavity = system.UNSUMMED, np.empty(0)
         self._cavities: Cavities | None = None
-        self._coefficients = np.zeros(len(latent.anchor))
+        last = latent.place[latent.starts[-1] :]
+        self._coefficients = np.zeros(len(last))
+        self._coefficient_pivots = positions(latent.system.layout, last, last)
         self._damping, self._last_move = 1.0, np.zeros(rows)
 
     def refitted(self, theta: np.ndarray, rounds: int) -> "Surrogate":
@@ -57,7 +60,7 @@ class Surrogate:
         """Make the sites follow theta, from refits at its rows. The first is the mode."""
         values = np.array([self.refitted(point, 12)._cavity for point in theta])
         self._cavities = interpolated(self.latent.settings(theta).log_variances, values)
-        self._varying = True
+        self._varying, self._sums = True, system.UNSUMMED
         self._scratch = [(self.state(), work) for _, work in self._scratch]
 
     @property
@@ -89,8 +92,8 @@ class Surrogate:
         gap, tilted = self._set_sites(settings, k, state, rough)
         if latent.spec.family_parameter is not None:
             log_q += total_constant(latent.rows, settings.parameter[k])
-        weights, own_scale = settings.weights[k], settings.own_scale[k]
-        log_q = float(log_q) + system.condition(latent.system, weights, own_scale, state, work)
+        scales = settings.weights[k], settings.own_scale[k]
+        log_q = float(log_q) + system.condition(latent.system, *scales, state, self._sums, work)
         return (log_q, gap, tilted) if abs(log_q) < _LARGEST else (-math.inf, 0.0, tilted)
 
     def _set_sites(
@@ -147,6 +150,8 @@ class Surrogate:
         self._match(settings, settled.astype(float))
         self._w += (1 - self._damping) * (w - self._w)
         self._b += (1 - self._damping) * (b - self._b)
+        if not self._varying and not len(self.latent.system.design.own):
+            self._sums = system.sum_sites(self.latent.system, state)
         return max(drift, float(np.sqrt(np.mean(self._last_move**2)))) / self._damping
 
     def _match(self, settings: Settings, tilt: np.ndarray) -> None:
@@ -167,7 +172,7 @@ class Surrogate:
         mean = (point.zeta - state.shift) / state.shrink - shared * state.b * state.shrink
         self._cavity = np.append(mean / left, np.log((shared / left).clip(1e-12)))
         last = slice(layout.size - len(self._coefficients), layout.size)
-        variances = state.factor[design.crossings[last]].clip(1e-300)
+        variances = state.factor[self._coefficient_pivots].clip(1e-300)
         drift = abs(point.x[last] - self._coefficients) / np.sqrt(variances)
         self._coefficients = point.x[last]
         return point.zeta, sd, float(drift.max(initial=0.0))

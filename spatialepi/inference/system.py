@@ -11,8 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from spatialepi.gmrf.cholesky import Border, Parts, assemble, colour, factorise, project, whiten
-from spatialepi.gmrf.native import at, kernel
+from spatialepi.gmrf.native import PLAIN, TRANSPOSED, address, at, gemm, kernel
 from spatialepi.gmrf.symbolic import Layout
+
+# Rows whose dense columns go to BLAS together.
+_ROWS = 128
 
 
 class Design(NamedTuple):
@@ -55,6 +58,18 @@ class Conditional(NamedTuple):
     spread: np.ndarray
 
 
+class Sums(NamedTuple):
+    """What the sites add to the factor's values and to the mean, where theta changes neither."""
+
+    positions: np.ndarray
+    entries: np.ndarray
+    mean: np.ndarray
+
+
+#: In place of sums that must be taken afresh for each theta.
+UNSUMMED = Sums(np.empty(0, np.uintp), np.empty(0), np.empty(0))
+
+
 class Point(NamedTuple):
     """The unknowns that some noise stands for."""
 
@@ -64,10 +79,19 @@ class Point(NamedTuple):
     own: np.ndarray
 
 
+def sum_sites(system: System, state: Conditional) -> Sums:
+    """Add up a state's sites once and for all. It overwrites the state's factor and mean."""
+    state.factor[:] = state.mean[:] = 0.0
+    _add_sites(system.design, state, system.layout.size)
+    touched = np.flatnonzero(state.factor)
+    return Sums(touched.astype(np.uintp), state.factor[touched], state.mean.copy())
+
+
 @kernel
 def condition(
-    system: System, weights: np.ndarray, own_scale: float, state: Conditional, work: np.ndarray
-) -> float:
+    system: System, weights: np.ndarray, own_scale: float, state: Conditional, sums: Sums,
+    work: np.ndarray,
+) -> float:  # fmt: skip
     """Factorise for these weights and the state's sites.
 
     Returns the log of the surrogate's integral over x and e, without the prior's determinant.
@@ -75,12 +99,15 @@ def condition(
     values, mean, layout = state.factor, state.mean, system.layout
     assemble(system.parts, weights, values)
     for i in range(len(mean)):
-        mean[at(i)] = 0.0
+        mean[at(i)] = sums.mean[at(i)] if len(sums.mean) else 0.0
     for k in range(len(system.pull)):
-        mean[layout.size - len(system.pull) + k] = system.pull[k]
+        mean[layout.size - len(system.pull) + k] += system.pull[k]
 
     total = _eliminate(system.design.own, own_scale, state)
-    _add_sites(system.design, state, layout.size)
+    for k in range(len(sums.entries)):
+        values[sums.positions[k]] += sums.entries[k]
+    if not len(sums.mean):
+        _add_sites(system.design, state, layout.size)
     total -= factorise(layout, values, work)
     whiten(layout, system.border, values, mean, work)
     for i in range(len(mean)):
@@ -111,7 +138,6 @@ def _add_sites(design: Design, state: Conditional, size: int) -> None:
     start, columns, loadings, dense, pairs, crossings, _ = design
     values, mean = state.factor, state.mean
     width, pair = dense.shape[1], 0
-    first = size - width
     for i in range(len(start) - 1):
         w, b = state.w[i] * state.shrink[i], state.b[i] * state.shrink[i]
         for entry in range(start[i], start[i + 1]):
@@ -122,12 +148,28 @@ def _add_sites(design: Design, state: Conditional, size: int) -> None:
                 pair += 1
             for k in range(width):
                 values[at(crossings[column] + k)] += weighted * dense[i, at(k)]
-        for j in range(width):
-            weighted, target = w * dense[i, at(j)], crossings[at(first + j)] - j
-            if dense[i, at(j)] != 0.0:
-                mean[at(first + j)] += b * dense[i, at(j)]
-                for k in range(j, width):
-                    values[at(target + k)] += weighted * dense[i, at(k)]
+    if width:
+        _add_corner(design, state, size - width)
+
+
+@kernel
+def _add_corner(design: Design, state: Conditional, first: int) -> None:
+    """Add the dense columns' products with each other, and with b as one column more."""
+    dense, width = design.dense, design.dense.shape[1]
+    weighted, corner = np.empty((_ROWS, width + 1)), np.zeros((width, width + 1))
+    for start in range(0, len(dense), _ROWS):
+        count = min(_ROWS, len(dense) - start)
+        for j in range(count):
+            i = at(start + j)
+            w, weighted[j, width] = state.w[i] * state.shrink[i], state.b[i] * state.shrink[i]
+            for k in range(width):
+                weighted[at(j), at(k)] = w * dense[i, at(k)]
+        gemm(PLAIN, TRANSPOSED, width + 1, width, count, 1.0, address(weighted, 0), width + 1,
+             address(dense, start * width), width, 1.0, address(corner, 0), width + 1)  # fmt: skip
+    for j in range(width):
+        state.mean[first + j] += corner[j, width]
+        for k in range(j, width):
+            state.factor[design.crossings[first + j] + k - j] += corner[j, k]
 
 
 @kernel

@@ -137,6 +137,26 @@ def test_the_marginal_density_of_a_gaussian_model_against_dense_algebra(repeats)
     assert np.ptp(gaps) < 1e-3
 
 
+@pytest.mark.parametrize("terms", ["x + g", "g + x", "0 + g"])
+def test_the_coefficients_of_a_factor_with_many_levels_against_dense_algebra(terms):
+    rng = np.random.default_rng(4)
+    data = pd.DataFrame({"g": rng.choice(list("aaabbbcdefghijk"), 300), "x": rng.normal(3, 1, 300)})
+    data["y"] = data["x"] + (data["g"] > "e") + rng.normal(size=300)
+    priors = {"common": se.Prior("Normal", mu=0.5, sigma=0.3)}
+    fit = se.fit(f"y ~ {terms}", data, family="gaussian", priors=priors, ess=3000, seed=1)
+    fixed = fit.spec.coefficients
+    means, sds = np.array([[p.params["mu"], p.params["sigma"]] for p in fixed.priors.values()]).T
+    root = np.linalg.inv(fixed.from_prior_scale) / sds[:, None]
+    # Given each draw's noise, the coefficients are those of a ridge regression.
+    design, noise = fixed.design, fit.parameters["sigma"][:, None, None]
+    precision = root.T @ root + design.T @ design / noise**2
+    pull = root.T @ (means / sds) + design.T @ data["y"].to_numpy() / noise[:, 0] ** 2
+    gaps = fit.draws.coefficients.T - np.linalg.solve(precision, pull[..., None])[..., 0]
+    white = np.einsum("di,dij->dj", gaps, np.linalg.cholesky(precision))
+    assert abs(white.mean(axis=0)).max() < 0.06
+    np.testing.assert_allclose(np.cov(white.T), np.eye(len(means)), atol=0.08)
+
+
 def test_constraints_hold_in_every_draw():
     graph = island_graph()
     fit = se.fit("cases ~ bym2(id)", counts(graph.ids), graph=graph, expected="expected", seed=1)
