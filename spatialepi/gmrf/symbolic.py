@@ -14,6 +14,8 @@ from spatialepi.gmrf.native import kernel
 
 # A column joins its predecessor's supernode while padding stays under this share of the entries.
 _PADDING = 0.08
+# It also joins if that spares more scattered writes than padding costs: each entry, and by height.
+_ENTRY_COST, _HEIGHT_COST = 15.0, 0.03
 _WIDEST = 96
 
 
@@ -185,7 +187,10 @@ def _supernode_starts(parent: np.ndarray, counts: np.ndarray, size: int) -> np.n
         if joins:
             width = column - first[found - 1] + 1
             padded = width * counts[column] + width * (width - 1) // 2
-            joins = width <= _WIDEST and padded - entries - counts[column] <= _PADDING * padded
+            added = (width - 1) * (counts[column] - counts[column - 1] + 1)
+            cost = added * (_ENTRY_COST + _HEIGHT_COST * counts[column])
+            slight = padded - entries - counts[column] <= _PADDING * padded
+            joins = width <= _WIDEST and (slight or cost < counts[column - 1] ** 2 / 2)
         if not joins:
             first[found] = column
             found += 1
