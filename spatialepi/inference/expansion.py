@@ -8,8 +8,7 @@ from spatialepi.gmrf import whitening
 from spatialepi.gmrf.symbolic import positions
 from spatialepi.inference import system
 from spatialepi.inference.latent import Latent
-from spatialepi.inference.mode import find_mode
-from spatialepi.inference.surrogate import Surrogate
+from spatialepi.inference.rivals import find_modes
 
 _STEP = 0.1
 
@@ -38,8 +37,7 @@ class Expansion:
 
 def expand(latent: Latent) -> Expansion | None:
     """Find the mode and expand about it, by central differences; None if there is no mode."""
-    surrogate = Surrogate(latent)
-    theta, _, found = find_mode(surrogate, lambda: None)
+    (theta, _, found), surrogate, _ = find_modes(latent)[0]
     state, point, work = surrogate.state(), latent.point(), latent.workspace()
     pivots = positions(latent.system.layout, latent.place, latent.place)
 

@@ -11,10 +11,9 @@ from scipy.special import ndtri
 
 from spatialepi.inference.draws import Draws, Run
 from spatialepi.inference.latent import Latent
-from spatialepi.inference.mode import find_mode
 from spatialepi.inference.recorder import BATCH, Recorder
+from spatialepi.inference.rivals import Rival, find_modes
 from spatialepi.inference.sites import Tilted
-from spatialepi.inference.surrogate import Surrogate
 from spatialepi.inference.system import Conditional, Point, realise
 from spatialepi.inference.threads import parallel_map
 from spatialepi.inference.transport import Transport
@@ -30,39 +29,48 @@ class Engine:
     def __init__(self, spec: ModelSpec, run: Run) -> None:
         self._run, self._rng = run, np.random.default_rng(run.seed)
         self._latent = Latent(spec, 2 * run.cores, run.cores)
-        self._surrogate = Surrogate(self._latent)
-        self._mode = find_mode(self._surrogate, lambda: run.advance("Finding the mode", 0))
-        self._transport = Transport(self._surrogate.log_density, self._mode)
+        self._rivals = find_modes(self._latent, lambda: run.advance("Finding the mode", 0))
 
     def sample(self, draws: int, thin: int) -> Draws:
         """Return `draws` independent draws for each chain. Thinning would change nothing."""
-        latent, count = self._latent, draws * self._run.chains
-        groups = _halve(self._stratified(count), _HALVINGS)
-        normal, starts = np.vstack(groups), np.cumsum([0, *map(len, groups)])
-        centres = np.array([group.mean(axis=0) for group in groups])
-        centres /= np.where(centres.std(axis=0) > 0.5, centres.std(axis=0), 1.0)
-        design = latent.settings(self._transport(centres)[0])
-        values = latent.settings(self._transport(normal)[0]).values
-        recorder, streams = Recorder(latent, count), self._rng.spawn(len(groups))
-
-        def fill(k: int) -> None:
-            state, work = self._surrogate.state(), latent.workspace()
-            *_, tilted = self._surrogate.condition(design, k, state, work)
-            for first in range(starts[k], starts[k + 1], BATCH):
-                some = values[first : min(first + BATCH, starts[k + 1])]
-                x, zeta, own = self._points(state, len(some), streams[k], work)
-                recorder.add(first, some, x, _skewed(own, zeta, tilted))
-
-        parallel_map(fill, range(len(groups)), latent.cores)
+        count = draws * self._run.chains
+        recorder, shares = Recorder(self._latent, count), [rival.share for rival in self._rivals]
+        edges = np.round(count * np.cumsum([0, *shares])).astype(int)
+        for rival, first, end in zip(self._rivals, edges, edges[1:], strict=False):
+            if end > first:
+                self._record(recorder, rival, first, end - first)
         result = recorder.finish(self._run.chains, self._rng)
         self._shuffle(result)
         self._run.advance("Sampling", draws)
-        return replace(result, independent=True, problems=() if self._mode.found else (_NO_MODE,))
+        problems = () if self._rivals[0].mode.found else (_NO_MODE,)
+        return replace(result, independent=True, problems=problems)
 
-    def _stratified(self, count: int) -> np.ndarray:
+    def _record(self, recorder: Recorder, rival: Rival, offset: int, count: int) -> None:
+        """Add draws from around one mode, from number `offset` on."""
+        latent, surrogate = self._latent, rival.surrogate
+        transport = Transport(surrogate.log_density, rival.mode)
+        groups = _halve(self._stratified(count, transport.size), _HALVINGS)
+        normal, starts = np.vstack(groups), np.cumsum([0, *map(len, groups)])
+        centres = np.array([group.mean(axis=0) for group in groups])
+        centres /= np.where(centres.std(axis=0) > 0.5, centres.std(axis=0), 1.0)
+        design = latent.settings(transport(centres)[0])
+        values = latent.settings(transport(normal)[0]).values
+        streams = self._rng.spawn(len(groups))
+
+        def fill(k: int) -> None:
+            state, work = surrogate.state(), latent.workspace()
+            *_, tilted = surrogate.condition(design, k, state, work)
+            for first in range(starts[k], starts[k + 1], BATCH):
+                some = values[first : min(first + BATCH, starts[k + 1])]
+                x, zeta, own = self._points(state, len(some), streams[k], work)
+                recorder.add(offset + first, some, x, _skewed(own, zeta, tilted))
+
+        parallel_map(fill, range(len(groups)), latent.cores)
+
+    def _stratified(self, count: int, size: int) -> np.ndarray:
         """Draw standard normals whose every coordinate has the normal's own quantiles."""
         quantiles = ndtri((np.arange(count) + 0.5) / count)
-        return self._rng.permuted(np.tile(quantiles[:, None], self._transport.size), axis=0)
+        return self._rng.permuted(np.tile(quantiles[:, None], size), axis=0)
 
     def _points(
         self, state: Conditional, count: int, rng: np.random.Generator, work: np.ndarray

@@ -1,4 +1,4 @@
-"""The search for the mode of the hyperparameters, with the sites refitted on the way."""
+"""The search for a mode of the hyperparameters, with the sites refitted on the way."""
 
 from collections.abc import Callable
 from itertools import combinations
@@ -25,18 +25,18 @@ class Mode(NamedTuple):
     axes: np.ndarray
     found: bool
 
+    def distance(self, theta: np.ndarray) -> np.ndarray:
+        """Return how many standard deviations away a point is, or each row of points."""
+        return np.linalg.norm(np.linalg.solve(self.axes, (theta - self.theta).T), axis=0)
 
-def find_mode(surrogate: Surrogate, advance: Callable[[], None]) -> Mode:
-    """Fit the sites and find the mode. Sites that depend much on theta are left following it."""
-    theta = np.array([hyper.start for hyper in surrogate.latent.spec.hyperparameters])
-    surrogate.begin(theta)
-    surrogate.refine(theta)
-    mode = _search(surrogate.log_density, surrogate.refine, theta, advance)
+
+def settle(surrogate: Surrogate, mode: Mode, advance: Callable[[], None]) -> Mode:
+    """Leave sites that depend much on theta following it, and find the mode again if so."""
     steps = mode.axes.T / np.linalg.norm(mode.axes, axis=0).clip(1)[:, None]
     if _false_curvature(surrogate, mode.theta, steps) < _NEGLIGIBLE:
         return mode
-    surrogate.follow(mode.theta + np.vstack([0 * theta, steps, -steps]))
-    return _search(surrogate.log_density, lambda theta: 0.0, mode.theta, advance)
+    surrogate.follow(mode.theta + np.vstack([0 * mode.theta, steps, -steps]))
+    return search(surrogate.log_density, lambda theta: 0.0, mode.theta, advance)
 
 
 def _false_curvature(surrogate: Surrogate, theta: np.ndarray, steps: np.ndarray) -> float:
@@ -58,15 +58,21 @@ def _false_curvature(surrogate: Surrogate, theta: np.ndarray, steps: np.ndarray)
         return float(np.nan_to_num(abs(change[1:] - change[0]) / 0.05, posinf=0).max())
 
 
-def _search(
+def search(
     log_density: LogDensity,
     refine: Callable[[np.ndarray], float],
     theta: np.ndarray,
     advance: Callable[[], None],
+    known: Callable[[np.ndarray], bool] = lambda theta: False,
 ) -> Mode:
-    """Alternate an update of the sites with a safeguarded Newton step in theta."""
+    """Alternate an update of the sites with a safeguarded Newton step in theta.
+
+    It gives up on coming near a `known` mode.
+    """
     spacing, axes = np.full(len(theta), 0.01), np.eye(len(theta))
     for _ in range(_ROUNDS):
+        if known(theta):
+            break
         moved, distance = refine(theta), 0.0
         if len(theta):
             height, gradient, curvature = derivatives(log_density, theta, spacing)

@@ -12,7 +12,8 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from spatialepi.inference.draws import Draws, Run, storage_type
-from spatialepi.inference.preconditioned import precondition
+from spatialepi.inference.preconditioned import latent_like, precondition
+from spatialepi.inference.rivals import find_modes, nearest
 from spatialepi.inference.translation import Translation, translate
 from spatialepi.io.limits import require_memory
 from spatialepi.spec.description import ModelSpec
@@ -26,6 +27,9 @@ _TOLERATED_DIVERGENCES = 0.002
 _FIRST_STRETCH = 4
 _POLL_SECONDS = 0.02
 _KEPT = "kept by spatialepi"
+# NUTS cannot cross between modes, so a mode's share of the draws may miss its estimate by this.
+_MISSED_SHARE = 0.2
+_MISSED = "NUTS missed one of the posterior's modes, which a cycle with no season term can cause"
 
 
 class Engine:
@@ -35,6 +39,8 @@ class Engine:
         self._spec, self._run = spec, run
         run.advance("Compiling", 0)
         white = precondition(spec, run.cores) if spec.effect_count >= _PRECONDITIONED_FROM else None
+        rivalled = any(hyper.two_modes for hyper in spec.hyperparameters)
+        self._rivals = find_modes(latent_like(spec, run.cores)) if rivalled else []
         self._compiled = _compile(spec, white or translate(spec))
         self._tune, acceptances = _PLAIN if white is None else _WHITE
         self._chains = [
@@ -71,7 +77,16 @@ class Engine:
                 part[:, k::count] = values
         named = dict(zip((hyper.name for hyper in spec.hyperparameters), parts[0], strict=True))
         effects = dict(zip((block.name for block in spec.blocks), parts[2:], strict=True))
-        return Draws(count, named, parts[1], effects, divergences)
+        problems = (_MISSED,) if self._missed_a_mode(named) else ()
+        return Draws(count, named, parts[1], effects, divergences, problems=problems)
+
+    def _missed_a_mode(self, values: dict[str, np.ndarray]) -> bool:
+        if len(self._rivals) < 2:
+            return False
+        theta = [hyper.on_the_line(values[hyper.name]) for hyper in self._spec.hyperparameters]
+        visits = nearest(self._rivals, np.transpose(theta))
+        shares = enumerate(rival.share for rival in self._rivals)
+        return any(share - np.mean(visits == k) > _MISSED_SHARE for k, share in shares)
 
     def _extend(self, iterations: int) -> None:
         """Run the chains, a core each, and stop them all on any interruption."""

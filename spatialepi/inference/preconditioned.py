@@ -25,15 +25,13 @@ from spatialepi.inference.variables import hyperparameter, log_prior
 from spatialepi.priors.field import quadratic_form
 from spatialepi.priors.operations import Linear, product
 from spatialepi.spec.description import ModelSpec
-from spatialepi.spec.hyperparameter import Hyperparameter
 from spatialepi.spec.prior import Prior
 from spatialepi.spec.term import Values
 
 
 def precondition(spec: ModelSpec, cores: int) -> Translation | None:
     """State the model in these coordinates; None if its hyperparameters' mode cannot be found."""
-    normal = {key: _like_normal(prior) for key, prior in spec.coefficients.priors.items()}
-    latent = Latent(replace(spec, coefficients=replace(spec.coefficients, priors=normal)), 2, cores)
+    latent = latent_like(spec, cores)
     expansion = expand(latent)
     if expansion is None:
         return None
@@ -49,6 +47,12 @@ def precondition(spec: ModelSpec, cores: int) -> Translation | None:
     return Translation(model, values, beta, effects)
 
 
+def latent_like(spec: ModelSpec, cores: int) -> Latent:
+    """Return the model as a latent Gaussian one, whatever its coefficients' priors."""
+    normal = {key: _like_normal(prior) for key, prior in spec.coefficients.priors.items()}
+    return Latent(replace(spec, coefficients=replace(spec.coefficients, priors=normal)), 2, cores)
+
+
 def _like_normal(prior: Prior) -> Prior:
     """Stand in for a prior in the surrogate. It errs wide, so as to leave the data in charge."""
     if prior.name == "Normal":
@@ -59,17 +63,12 @@ def _like_normal(prior: Prior) -> Prior:
     return Prior("Normal", mu=middle, sigma=(high - low) / 2)
 
 
-def _on_the_line(hyper: Hyperparameter, value: TensorVariable) -> TensorVariable:
-    low, high = hyper.bounds
-    return pt.log(value - low + 1e-300) - (pt.log(high - value + 1e-300) if high < np.inf else 0.0)
-
-
 def _unknowns(spec: ModelSpec, expansion: Expansion, values: Values) -> TensorVariable:
     """Return the blocks' u at unit scale, then the standardised coefficients."""
     family, factor, size = expansion.family, expansion.factor, len(expansion.mean)
     mean, stretch = expansion.mean, pt.zeros(size)
     for k, hyper in enumerate(spec.hyperparameters):
-        departure = pt.tanh(_on_the_line(hyper, values[hyper.name]) - expansion.theta[k])
+        departure = pt.tanh(hyper.on_the_line(values[hyper.name], pt) - expansion.theta[k])
         mean = mean + departure * expansion.mean_slopes[k]
         stretch = stretch + departure * expansion.spread_slopes[k]
     noise, square = pt.exp(stretch) * pm.Flat("z", shape=size), (size, size)

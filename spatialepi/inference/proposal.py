@@ -10,6 +10,7 @@ import math
 
 import numpy as np
 
+from spatialepi.inference.charts import Charts
 from spatialepi.inference.transport import Transport
 
 WIDEST_TURN = 0.6 * math.pi
@@ -20,7 +21,7 @@ _TARGET = 0.3
 class Proposal:
     """Tuned in warm-up, and changed afterwards only between stretches of sampling."""
 
-    def __init__(self, transport: Transport, rng: np.random.Generator) -> None:
+    def __init__(self, transport: Transport | Charts, rng: np.random.Generator) -> None:
         self._transport, self._rng, self._size = transport, rng, transport.size
         self._centre = np.zeros(self._size)
         self._root = self._inverse = np.eye(self._size)
@@ -40,7 +41,7 @@ class Proposal:
             return self._mixture.draw(rng, theta)
         proposed, hastings = self._rotate(theta)
         for k in np.flatnonzero(rng.random(len(theta)) < self._step_share):
-            proposed[k], hastings[k], j = theta[k], 0.0, rng.integers(self._size)
+            proposed[k], hastings[k], j = theta[k], 0.0, rng.integers(theta.shape[1])
             proposed[k, j] += self._spread[j] * math.exp(rng.uniform(-0.5, 1)) * rng.normal()
         return proposed, hastings
 
@@ -62,7 +63,7 @@ class Proposal:
         if not visited.size:
             return math.inf
         size, points = self._size, self._transport.inverse(np.vstack(list(visited)))
-        jumps = (np.diff(points.reshape(visited.shape), axis=0) ** 2).mean(axis=(0, 1))
+        jumps = (np.diff(points.reshape(len(visited), -1, size), axis=0) ** 2).mean(axis=(0, 1))
         slowest = min(float((jumps / points.var(axis=0).clip(1e-12)).min()), 2.0)
         effective, mean = max(len(points) * slowest / (4 - slowest), 1.0), points.mean(axis=0)
         excess = np.cov(points.T).reshape(size, size) - np.eye(size)

@@ -10,12 +10,12 @@ from dataclasses import replace
 import numpy as np
 
 from spatialepi.inference.chain import Chain
+from spatialepi.inference.charts import Charts
 from spatialepi.inference.draws import Draws, Run
 from spatialepi.inference.latent import Latent
-from spatialepi.inference.mode import find_mode
 from spatialepi.inference.proposal import WIDEST_TURN, Proposal
 from spatialepi.inference.recorder import BATCH, Recorder
-from spatialepi.inference.surrogate import Surrogate
+from spatialepi.inference.rivals import find_modes
 from spatialepi.inference.threads import parallel_map
 from spatialepi.inference.transport import Transport
 from spatialepi.spec.description import ModelSpec
@@ -34,15 +34,16 @@ class Engine:
     def __init__(self, spec: ModelSpec, run: Run) -> None:
         self._run = run
         self._latent = Latent(spec, 2 * run.chains + run.cores, run.cores)
-        surrogate = Surrogate(self._latent)
-        mode = find_mode(surrogate, lambda: run.advance("Finding the mode", 0))
+        found = find_modes(self._latent, lambda: run.advance("Finding the mode", 0))
+        (mode, surrogate, _), *others = rivals = [rival for rival in found if rival.matters]
         self._rng, *streams = np.random.default_rng(run.seed).spawn(run.chains + 1)
-        self._proposal = Proposal(Transport(surrogate.log_density, mode), self._rng)
+        transport = Charts(rivals, self._rng) if others else Transport(surrogate.log_density, mode)
+        self._proposal = Proposal(transport, self._rng)
         self._chains = [Chain(surrogate, stream) for stream in streams]
         self._acceptances: list[float] = []
         self._step, self._iterations = WIDEST_TURN / 2, 0
         self._visited: list[np.ndarray] = []
-        self._start(mode.theta)
+        self._start([rival.mode.theta for rival in rivals])
         self._warm_up()
 
     def sample(self, draws: int, thin: int) -> Draws:
@@ -74,12 +75,14 @@ class Engine:
                 x[row], own[row] = chain.point.x, chain.point.own
         return stacks
 
-    def _start(self, mode: np.ndarray) -> None:
-        """Start the chains apart, so that a missed tail shows as disagreement."""
+    def _start(self, modes: list[np.ndarray]) -> None:
+        """Start the chains apart, so that a missed tail or mode shows as disagreement."""
         self._theta = self._proposal.scattered(len(self._chains))
         for k, chain in enumerate(self._chains):
+            if 0 < k < len(modes):
+                self._theta[k] = modes[k]
             if chain.try_theta(self._latent.settings(self._theta), k) == 0:  # not computable there
-                self._theta[k] = mode
+                self._theta[k] = modes[0]
                 chain.try_theta(self._latent.settings(self._theta), k)
             chain.accept_theta()
         self._values = self._latent.settings(self._theta).values

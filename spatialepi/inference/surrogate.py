@@ -56,6 +56,12 @@ class Surrogate:
                 break
         return other
 
+    def evidence(self, theta: np.ndarray) -> float:
+        """Return `log_density` at a point, with the constant that compares it between refits."""
+        other, settings = self.refitted(theta, 0), self.latent.settings(theta[None])
+        gap, other._sums = other._match(settings, np.ones(len(self._w))), system.UNSUMMED
+        return other.condition(settings, 0, *other._scratch[0])[0] + gap
+
     def follow(self, theta: np.ndarray) -> None:
         """Make the sites follow theta, from refits at its rows. The first is the mode."""
         values = np.array([self.refitted(point, 12)._cavity for point in theta])
@@ -154,9 +160,9 @@ class Surrogate:
             self._sums = system.sum_sites(self.latent.system, state)
         return max(drift, float(np.sqrt(np.mean(self._last_move**2)))) / self._damping
 
-    def _match(self, settings: Settings, tilt: np.ndarray) -> None:
+    def _match(self, settings: Settings, tilt: np.ndarray) -> float:
         rows, base = self.latent.rows, self.latent.base
-        sites.match(rows, base, settings.parameter[0], self.tilted, tilt, self._w, self._b)
+        return sites.match(rows, base, settings.parameter[0], self.tilted, tilt, self._w, self._b)
 
     def _moments(
         self, state: Conditional, work: np.ndarray

@@ -29,6 +29,7 @@ class Transport:
             _across_the_ridge(mode.axes, _most_bent(log_density, mode)),
         )
         self._to_axes = np.linalg.inv(self._axes.T)
+        self._log_volume = np.linalg.slogdet(self._axes)[1]
         self._along = np.empty((size, len(_KNOTS)))
         self._centres = np.zeros((size, len(_KNOTS), size))
         self._roots = np.tile(np.eye(size), (size, len(_KNOTS), 1, 1))
@@ -44,7 +45,7 @@ class Transport:
 
     def __call__(self, normal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return theta for each row, and the log of the map's Jacobian there."""
-        standard, log_jacobian = normal.copy(), np.zeros(len(normal))
+        standard, log_jacobian = normal.copy(), np.full(len(normal), self._log_volume)
         _carry(self._along, self._centres, self._roots, standard, log_jacobian)
         return self._mode + standard @ self._axes.T, log_jacobian
 

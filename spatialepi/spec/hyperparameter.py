@@ -33,6 +33,8 @@ class Hyperparameter:
     penalised: "Callable[[Hyperparameter, float, float], Hyperparameter] | None" = None
     #: The prior in words, where `prior` and `power` alone would mislead.
     wording: str = ""
+    #: Whether the posterior may have one mode where this scale is small and one where it is large.
+    two_modes: bool = False
 
     def under(self, prior: Prior, power: float = 1.0) -> "Hyperparameter":
         """Return this parameter with a user's prior on ``value ** power``."""
@@ -70,7 +72,13 @@ class Hyperparameter:
         low, high = self.bounds
         if not low < self.typical < high:
             return 0.0 if high < math.inf else math.log(low)
-        return math.log((self.typical - low) / (high - self.typical if high < math.inf else 1))
+        return float(self.on_the_line(self.typical))
+
+    def on_the_line(self, value: Any, xp: Any = np) -> Any:
+        """Return the points of the real line that `constrain` takes to these values."""
+        low, high = self.bounds
+        above = xp.log(value - low + 1e-300)
+        return above - xp.log(high - value + 1e-300) if high < math.inf else above
 
     def constrain(self, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the values at points of the real line, and the log prior density there."""

@@ -1,7 +1,7 @@
 """What terms over time share: each row's step, and effects that continue past the data."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -15,6 +15,7 @@ from spatialepi.gmrf.recursion import Recursion, white_noise
 from spatialepi.io.ids import clean_ids, match_ids
 from spatialepi.io.limits import require_memory
 from spatialepi.spec.context import Context
+from spatialepi.spec.hyperparameter import Hyperparameter
 from spatialepi.spec.term import Block, Placement, Values
 from spatialepi.timeline.axis import TimeAxis
 
@@ -91,6 +92,11 @@ def group_series(context: Context, group: str, time: Clock) -> Series:
     else:
         ids = pd.Index(clean_ids(context.data[column]).dropna().unique(), name=column).sort_values()
     return _affordable(Series(ids, lambda rows: match_ids(rows[column], ids, column=column)), time)
+
+
+def walk_sigma(context: Context, name: str) -> Hyperparameter:
+    """Return the scale of a walk, which may either follow a cycle or leave it to the noise."""
+    return replace(context.sigma(f"{name}_sigma"), two_modes=True)
 
 
 def walk_recursion(size: int, order: int) -> Recursion:

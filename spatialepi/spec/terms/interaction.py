@@ -6,7 +6,14 @@ from spatialepi.gmrf import series, spacetime
 from spatialepi.gmrf.field import independent
 from spatialepi.gmrf.recursion import Recursion
 from spatialepi.spec.context import Context
-from spatialepi.spec.over_time import Drift, area_series, clock, group_series, time_block
+from spatialepi.spec.over_time import (
+    Drift,
+    area_series,
+    clock,
+    group_series,
+    time_block,
+    walk_sigma,
+)
 from spatialepi.spec.term import Term, Values
 
 _WORDING = {
@@ -36,7 +43,7 @@ def term(context: Context, id: str, t: str, type: int = 4, *, name: str) -> Term
     return Term(
         name,
         f"a space-time interaction of Knorr-Held type {type} ({_WORDING[type]})",
-        (context.sigma(f"{name}_sigma"),),
+        (walk_sigma(context, name) if walks else context.sigma(f"{name}_sigma"),),
         (block,),
         details=Drift(time, recursion) if walks else None,
     )

@@ -2,7 +2,7 @@
 
 from spatialepi.gmrf.series import random_walk
 from spatialepi.spec.context import Context
-from spatialepi.spec.over_time import Drift, clock, time_block, walk_recursion
+from spatialepi.spec.over_time import Drift, clock, time_block, walk_recursion, walk_sigma
 from spatialepi.spec.term import Columns, Term
 
 
@@ -18,7 +18,7 @@ def term(context: Context, t: str, *, name: str) -> Term:
     return Term(
         name,
         "a second-order random walk over time",
-        (context.sigma(f"{name}_sigma"),),
+        (walk_sigma(context, name),),
         (time_block(name, random_walk(time.axis.size, 2), time, recursion),),
         (line,),
         Drift(time, recursion),

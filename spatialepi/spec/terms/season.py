@@ -6,7 +6,7 @@ import pandas as pd
 from spatialepi.errors import InputError, first_few
 from spatialepi.gmrf.series import cyclic_walk
 from spatialepi.spec.context import Context
-from spatialepi.spec.over_time import Clock, clock
+from spatialepi.spec.over_time import Clock, clock, walk_sigma
 from spatialepi.spec.prior import Prior
 from spatialepi.spec.term import Block, Columns, Placement, Term
 from spatialepi.timeline.season import Cycle, check_kind, cycle
@@ -39,7 +39,7 @@ def term(
             lambda rows: Placement(season.spline(time(rows))),
             lambda values: values[f"{name}_sigma"],
         )
-        sigma = context.sigma(f"{name}_sigma")
+        sigma = walk_sigma(context, name)
         return Term(name, f"a {length} season (cyclic spline)", (sigma,), (block,), details=season)
     if kind == "factor":
         columns, form = _factor(context, time, season, name), "factor"
