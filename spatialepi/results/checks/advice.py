@@ -2,6 +2,7 @@
 
 from spatialepi.errors import warn
 from spatialepi.gmrf.mesh import Mesh
+from spatialepi.results.checks.cures import Cures
 from spatialepi.results.checks.discrepancies import discrepancies
 from spatialepi.results.checks.misfits import misfits
 from spatialepi.results.checks.period_residuals import autocorrelations, period_residuals
@@ -13,8 +14,8 @@ from spatialepi.spec.interruption import interruptions
 _SURPRISING = 0.025
 
 
-def unmodelled_noise(fit: Posterior) -> list[str]:
-    """Name any overdispersion and autocorrelation that an ITS model leaves out, with the cure."""
+def _unmodelled_noise(fit: Posterior) -> list[str]:
+    """Describe any overdispersion and autocorrelation that an ITS model leaves out."""
     spec = fit.spec
     if spec.axis is None or not interruptions(spec.terms):
         return []
@@ -23,11 +24,10 @@ def unmodelled_noise(fit: Posterior) -> list[str]:
     (serial,), (by_chance,) = autocorrelations(actual, 1), autocorrelations(simulated, 1)
     found = []
     if (chance >= spread).mean() < _SURPRISING:
-        cure = "family='negative_binomial'" if spec.family.name == "poisson" else "an ar1 term"
         ratio = spread.mean() / chance.mean()
-        found.append(f"overdispersion (the variance is {ratio:.1f} times too large; use {cure})")
+        found.append(f"overdispersion (the variance is {ratio:.1f} times too large)")
     if (by_chance >= serial).mean() < _SURPRISING:
-        found.append(f"autocorrelation ({serial.mean():.2f} at lag 1; add a season or ar1 term)")
+        found.append(f"autocorrelation ({serial.mean():.2f} at lag 1)")
     return found
 
 
@@ -43,14 +43,18 @@ def _too_smooth(fit: Posterior) -> bool:
 
 
 def warn_if_too_sure(fit: Posterior) -> None:
-    """Warn of whatever `unmodelled_noise` finds, or of a field too smooth for the data."""
+    """Warn of noise that an ITS model leaves out, or of a field too smooth for the data."""
+    spec = fit.spec
     if _too_smooth(fit):
+        term = Cures(spec, whereabouts(spec)).row_term or "a missing covariate"
         warn(
             "The counts vary more between neighbours than a Matérn field on a mesh can follow, so "
-            "the intervals are too narrow. Add iid(id) to the formula."
+            f"the intervals are too narrow. Add {term} to the formula."
         )
-    if found := unmodelled_noise(fit):
+    if found := _unmodelled_noise(fit):
+        cures = Cures(spec, whereabouts(spec))
+        ready_made = " se.its allows for overdispersion and autocorrelation."
         warn(
             f"The residuals show {' and '.join(found)}, so the intervention's intervals are too "
-            "narrow. se.its allows for overdispersion and autocorrelation."
+            f"narrow. {cures.period_dispersion}{ready_made * (not cures.has(['ar1'], spec.time))}"
         )

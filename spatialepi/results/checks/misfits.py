@@ -1,5 +1,6 @@
 """Residual statistics put into words, each with its cure."""
 
+from spatialepi.results.checks.cures import Cures
 from spatialepi.results.checks.discrepancies import Discrepancy
 from spatialepi.results.checks.findings import Finding
 from spatialepi.results.checks.whereabouts import Whereabouts
@@ -36,16 +37,16 @@ def misfits(spec: ModelSpec, where: Whereabouts, found: dict[str, Discrepancy]) 
     one_series = where.time is not None and spec.id is None
     interrupted = one_series or "intervention" in spec.coefficients.roles
     level = _SURPRISING_IN_SERIES if interrupted else SURPRISING
-    cures, findings = _cures(spec, where), []
+    cures, findings = Cures(spec, where), []
     for name in (name for name in _DISPERSIONS if name in found):
         if name != "dispersion" or spec.family.outcome == "count":
             absorbed = name == "dispersion" and spec.row_block is not None
             limit = _RATIO_WITH_ROW_EFFECTS if absorbed else _VARIANCE_RATIO
-            findings.append(_dispersion(name, found[name], level, limit, cures[name]))
+            findings.append(_dispersion(name, found[name], level, limit, getattr(cures, name)))
     if spec.family.outcome == "count":
-        findings.append(_zeros(found["zeros"], cures["zeros"]))
+        findings.append(_zeros(found["zeros"], cures.zeros))
     for name in (name for name in _CORRELATIONS if name in found):
-        findings.append(_correlation(name, found[name], level, cures[name]))
+        findings.append(_correlation(name, found[name], level, getattr(cures, name)))
     return findings
 
 
@@ -91,41 +92,3 @@ def _correlation(name: str, found: Discrepancy, level: float, cure: str) -> Find
         else f"The residuals of {subject} are alike: {figures}. Intervals may be too narrow."
     )
     return Finding(name, title, passed, message, "" if passed else cure, value, expected, found.p)
-
-
-def _row_columns(spec: ModelSpec, time: str | None) -> str:
-    """Name the columns that tell rows apart: the area and the period, and any strata."""
-    keys = [key for key in (spec.id, time) if key is not None]
-    strata = [name for name in spec.context.used if spec.data[name].dtype.kind != "f"]
-    for columns in (keys, list(dict.fromkeys([*keys, *strata]))):
-        if keys and not spec.data.duplicated(columns).any():
-            return ", ".join(columns)
-    return "a column of row numbers"
-
-
-def _cures(spec: ModelSpec, where: Whereabouts) -> dict[str, str]:
-    id, time, family = spec.id, where.time, spec.family.name
-    roles = {block.role for block in spec.blocks} | set(spec.coefficients.roles)
-    keys = _row_columns(spec, time)
-    by_area = f"bym2({id})" if where.neighbours is not None else f"iid({id})"
-    by_row = by_area if keys == id and "spatial" not in roles else f"iid({keys})"
-    over_time = f"Add ar1({time})" + ("." if "season" in roles else f", or season({time}).")
-    smooth = any(b.role == "spatial" and b.field.matrix(*[0.5] * len(b.shape)).nnz > b.field.size
-                 for b in spec.blocks)  # fmt: skip
-    within_areas = f"Add ar1({time}, each={id}), or interaction({id}, {time}, type=2) or type=4."
-    wider = 'Use family="negative_binomial", or add' if "poisson" in family else "Add"
-    inflated = 'Use family="zero_inflated_poisson" or "negative_binomial". ' * (family == "poisson")
-    return {
-        "dispersion": f"{wider} {by_row} or a missing covariate."
-        if spec.row_block is None
-        else "Look for outlying rows in fit.residuals(), and for a covariate that explains them.",
-        "area_dispersion": f"Add {by_area}.",
-        "period_dispersion": over_time,
-        "zeros": f"{inflated}Check that missing or suppressed counts were not entered as 0.",
-        "moran": "Add a covariate that varies across the map, or check the neighbours."
-        if smooth
-        else f"Add bym2({id}), in place of any iid({id}).",
-        "moran_by_period": f"Add interaction({id}, {time}, type=3) or type=4, beside {by_area}.",
-        "autocorrelation": within_areas if id is not None else over_time,
-        "total_autocorrelation": over_time,
-    }
