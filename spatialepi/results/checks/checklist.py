@@ -9,6 +9,7 @@ from spatialepi.errors import first_few
 from spatialepi.results.checks.discrepancies import discrepancies
 from spatialepi.results.checks.findings import Checks, Finding
 from spatialepi.results.checks.misfits import SURPRISING, misfits
+from spatialepi.results.checks.outlying_periods import outlying_periods
 from spatialepi.results.checks.prior_conflict import conflicts
 from spatialepi.results.checks.whereabouts import whereabouts
 from spatialepi.results.posterior import Posterior, require_fit
@@ -24,8 +25,9 @@ def check(fit: Posterior) -> Checks:
     """Check a fit, and say in plain words what is wrong and what to try.
 
     It looks at convergence, dispersion, zeros, calibration (leave-one-out PIT), residual Moran's I,
-    residual autocorrelation and conflict between priors and data, wherever each applies. A misfit
-    is reported when chance would rarely give it and it is large enough to matter.
+    residual autocorrelation, outlying periods of an interrupted series and conflict between priors
+    and data, wherever each applies. A misfit is reported when chance would rarely give it and it
+    is large enough to matter.
 
     Returns
     -------
@@ -35,7 +37,8 @@ def check(fit: Posterior) -> Checks:
     require_fit(fit, "check")
     where = whereabouts(fit.spec)
     of_residuals = misfits(fit.spec, where, discrepancies(fit, where))
-    findings = [_convergence(fit), *of_residuals, _calibration(fit), _priors(fit)]
+    findings = [_convergence(fit), outlying_periods(fit), *of_residuals]
+    findings += [_calibration(fit), _priors(fit)]
     return Checks(tuple(finding for finding in findings if finding is not None))
 
 

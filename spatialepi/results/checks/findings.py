@@ -10,7 +10,7 @@ import pandas as pd
 
 @dataclass(frozen=True)
 class Finding:
-    """The result of one check. Its text is plain, and describes no single row."""
+    """The result of one check. Its text is plain, and gives no row's outcome."""
 
     #: A fixed key, such as "dispersion".
     name: str
