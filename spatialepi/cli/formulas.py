@@ -10,13 +10,13 @@ from spatialepi.spec.prior import Prior
 
 _OF_INTERVENTIONS = ("impact", "lag", "phase_in", "until", "control")
 _OF_TIME = ("trend", "interaction", "season", "period", "intervention")
+STATED_BY_FORMULA = ("covariate", "spatial", *_OF_TIME, *_OF_INTERVENTIONS)
 
 
 def refuse_conflicts(columns: Columns, design: Design) -> None:
     """Refuse options that would otherwise be ignored."""
     if design.formula:
-        others = ("covariate", "spatial", *_OF_TIME, *_OF_INTERVENTIONS)
-        refuse(design, others, "--formula states the whole model")
+        refuse(design, STATED_BY_FORMULA, "--formula states the whole model")
     if design.intervention:
         reason = "--intervention brings its own model; to change it, write --formula"
         refuse(design, ("spatial", "trend", "interaction"), reason)
@@ -30,9 +30,14 @@ def refuse_conflicts(columns: Columns, design: Design) -> None:
 
 def refuse(group: object, names: Iterable[str], reason: str) -> None:
     """Refuse whichever of these options were given."""
-    if given := [name for name in names if getattr(group, name) not in (None, False, "none")]:
-        flags = ", ".join("--" + name.replace("_", "-") for name in given)
-        raise InputError(f"Cannot use {flags}: {reason}.")
+    if options := given(group, names):
+        raise InputError(f"Cannot use {options}: {reason}.")
+
+
+def given(group: object, names: Iterable[str]) -> str:
+    """List whichever of these options were given, as they are typed."""
+    used = (name for name in names if getattr(group, name) not in (None, False, "none"))
+    return ", ".join("--" + name.replace("_", "-") for name in used)
 
 
 def formula(columns: Columns, design: Design, covariates: list[str], mapped: bool) -> str:

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from spatialepi.cli.console import UNCONVERGED, say, with_flags
+from spatialepi.cli.advice import advice_lines
+from spatialepi.cli.console import UNCONVERGED, say
+from spatialepi.cli.options import Design
 from spatialepi.errors import InputError
 from spatialepi.io.atomic import atomic_path, require_writable
 from spatialepi.io.export import write_csv
@@ -87,7 +89,7 @@ def _same(one: Path, other: Path) -> bool:
     return one.resolve() == other.resolve()
 
 
-def deliver(report: "Report", outputs: Outputs) -> None:
+def deliver(report: "Report", outputs: Outputs, design: Design | None = None) -> None:
     """Write the files, print the main points, and fail if the fit did not converge."""
     outputs.write(report)
     if not report.fit.converged:
@@ -95,8 +97,10 @@ def deliver(report: "Report", outputs: Outputs) -> None:
     for finding in report.findings:
         say(f"- {finding}")
     say(f"\n{report.privacy}")
-    for problem in report.checks.problems if report.fit.converged else ():
-        say(with_flags(f"Check: {problem.message} {problem.advice}"))
+    for line in (
+        advice_lines(report.checks, report.fit.spec, design) if report.fit.converged else ()
+    ):
+        say(line)
     say(f"Wrote {', '.join(map(str, outputs.paths))}")
     if not report.fit.converged:
         say(f"{report.fit.verdict} Raise --max-draws, or simplify the model.", aside=True)

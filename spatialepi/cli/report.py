@@ -61,7 +61,7 @@ def report(
         checked_sampling(**asdict(sampling))
         say(f"Fitting {model.spec.statement.formula} to {len(model.spec.data):,} rows", aside=True)
         fit = model.fit(**asdict(sampling))
-    deliver(compose(fit, choices), outputs)
+    deliver(compose(fit, choices), outputs, None if saved else design)
 
 
 def _load(path: Path, files: list[Path], *groups: object) -> "Fit":

@@ -7,6 +7,9 @@ import pytest
 
 import spatialepi as se
 from spatialepi.analysis import driver
+from spatialepi.cli.advice import advice_lines
+from spatialepi.cli.options import Design
+from spatialepi.results.checks.findings import Checks, Finding
 from tests.reporting.studies import AREAS, by_area, fitted, monthly, panel, visible
 from tests.small_counts import by_hand, strata
 
@@ -195,3 +198,28 @@ def test_strata_with_ranges_must_be_named(run):
 def test_an_input_is_known_under_another_name(run, folder):
     (folder / "other.csv").hardlink_to(folder / "cases.csv")
     assert "one of the inputs" in run(f"{REPORT} --estimates other.csv").err
+
+
+def test_advice_comes_with_the_options_that_follow_it(run):
+    data = panel(range(2010, 2022), growth=1)
+    drift = np.random.default_rng(0).normal(0, 0.2, (12, len(AREAS))).cumsum(axis=0)
+    data.assign(cases=(data["cases"] * np.exp(drift.ravel())).round()).to_csv(
+        "cases.csv", index=False
+    )
+    out = run(f"{REPORT} --time year --trend linear --public-data").out
+    assert "--interaction 2, --interaction 4" in out
+    assert "run with it in place of --trend:" in out
+    assert '--formula "cases ~ bym2(id) + trend(year) + interaction(id, year, type=1)"' in out
+
+
+def test_the_formula_offered_for_an_intervention_is_the_same_model(run):
+    monthly().to_csv("months.csv", index=False)
+    line = "report months.csv --cases cases --time month --seed 1 --cores 1"
+    run(f"{line} --intervention 2021-01 --season none --save one.fit")
+    one = se.load("one.fit").spec
+    checks = Checks((Finding("", "", False, "", "Add season(month)."),))
+    *_, lead, offered = advice_lines(checks, one, Design(intervention=["2021-01"]))
+    assert "in place of --intervention" in lead
+    assert run(f"{line} {offered} --save two.fit").status == 0
+    two = se.load("two.fit").spec
+    assert (two.statement.formula, two.priors) == (one.statement.formula, one.priors)
