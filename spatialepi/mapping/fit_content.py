@@ -107,16 +107,28 @@ class _Views:
     def raw(self) -> View:
         rates, counts, hidden = self.estimates.raw
         note = "The data before smoothing, on the same scale. Small areas swing by chance."
+        if hidden.any():
+            note += f" {suppression_note(self.options.protect)}"
+        if hidden.any() and (counts > 0).any():
+            note += self._selection_note()
         return replace(
             self.rate,
             key="raw",
             label=self.words.raw_label,
             values=self.words.per * rates,
-            note=f"{note} {suppression_note(self.options.protect)}" if hidden.any() else note,
+            note=note,
             interval=None,
             unreliable=None,
             counts=None if self.spec.family.outcome == "real" else counts,
             suppressed=hidden,
+        )
+
+    def _selection_note(self) -> str:
+        if self.spec.family.link == "logit":  # nearly all is hidden, as nearly none is
+            return " The areas left are not typical, so judge the level by the smoothed map."
+        return (
+            " Zeros apart, the areas left are those with more cases, so this map can look higher "
+            "than the smoothed one."
         )
 
     @property

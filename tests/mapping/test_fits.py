@@ -262,3 +262,10 @@ def test_units_follow_the_names_of_the_columns(table, per, units):
     data = table.rename(columns={"cases": "infant_deaths", "people": "live_births"})
     fit = fitted("infant_deaths ~ iid(id)", data, id="id", population="live_births")
     assert view_of(se.choropleth(fit, per=per), "rate")["units"] == units
+
+
+def test_the_raw_view_says_that_hiding_small_counts_leaves_the_high_areas():
+    data = pd.DataFrame({"id": AREAS.index, "cases": CASES, "people": PEOPLE})
+    fit = fitted("cases ~ 1", data, id="id", population="people")
+    assert "can look higher" in html_of(se.choropleth(fit))
+    assert "can look higher" not in html_of(se.choropleth(fit, protect=None))
