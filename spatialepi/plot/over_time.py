@@ -17,6 +17,7 @@ from spatialepi.errors import DataWarning, InputError
 from spatialepi.gmrf.components import indicator
 from spatialepi.io.ids import clean_ids, match_ids
 from spatialepi.plot import labels, style
+from spatialepi.plot.ranges import are_narrow
 from spatialepi.results.counterfactuals import Baseline, affected_rows, without_intervention
 from spatialepi.results.forecasts import future_rows, timeline_of
 from spatialepi.results.impacts import totals
@@ -43,7 +44,8 @@ def time_series(
 ) -> Figure:
     """Draw the observed and fitted outcome by period, and the counterfactual if there is one.
 
-    A period that is known only as a wide range is drawn as a line.
+    A period that is known only as a range is drawn as a line. Where totals of several ranges are
+    too wide to tell anything, the legend says so instead.
 
     Parameters
     ----------
@@ -174,11 +176,13 @@ def _observed(ax: Axes, spec: ModelSpec, axis: TimeAxis, rows: pd.DataFrame, uni
     # A total with a row missing would look like a fall.
     whole = ~np.isin(periods, steps[chosen & ~seen]) | (spec.measure != "count")
     shown, vague = shown & whole, ~shown & whole
-    # Points alone would be the periods that came out high. Pooled ranges alone would only squash
-    # the curve.
-    if vague.any() and (shown.any() or seen.sum() == len(periods)):
+    # Points alone would be the periods that came out high.
+    drawn = shown.any() or seen.sum() == len(periods) or are_narrow(low[vague], high[vague])
+    if vague.any() and drawn:
         bars = axis.coordinates(periods[vague]), unit * low[vague], unit * high[vague]
         ax.vlines(*bars, style.DATA, linewidth=1, alpha=0.4, label="Observed range")
+    elif vague.any():
+        ax.plot([], [], " ", label="Observed ranges too wide to draw")
     if not shown.any():
         return
     points = axis.coordinates(periods[shown]), unit * (low + high)[shown] / 2

@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from spatialepi.epi.groups import Groups
+from spatialepi.plot.ranges import are_narrow
 from spatialepi.reporting.charts import Line, TimeChart
 from spatialepi.reporting.figures import Figures
 from spatialepi.reporting.scale import LOWER_HIGHER, Estimate, percent_change, signed
@@ -116,12 +117,20 @@ def _observations(
 
 
 def _ranges(figures: Figures, weights: sp.csr_array) -> np.ndarray:
-    """Return the steps and ends of the periods that are one range. Points alone would run high.
+    """Return the steps and ends of the periods that hold a range. Points alone would run high.
 
-    A total of several rows stays hidden, since the others could be subtracted from it.
+    A total over areas repeats what the table shows. One over strata stays hidden, since it would
+    tell of counts that the table withholds.
     """
-    outcome = figures.spec.outcome
-    rows = weights[np.diff(weights.indptr) == 1].indices
-    rows = rows[(outcome.censored & outcome.observed)[rows]]
-    ends = np.array([outcome.lower[rows], outcome.upper[rows]]) / outcome.size[rows]
-    return np.vstack([figures.steps(figures.spec.data)[rows], figures.scale.per * ends])
+    outcome, cells = figures.spec.outcome, figures.cells.groups
+    seen, single = outcome.observed, np.diff(weights.indptr) == 1
+    ends = [
+        weights @ np.divide(end, outcome.size, np.zeros(len(seen)), where=seen)
+        for end in (outcome.lower, outcome.upper)
+    ]
+    unfit = ~seen | (np.bincount(cells.codes)[cells.codes] > 1)
+    ranged = (weights @ (outcome.censored & seen) > 0) & (single | (weights @ unfit == 0))
+    if not are_narrow(*(end[ranged & ~single] for end in ends)):
+        ranged &= single
+    steps = figures.steps(figures.periods.groups.keys)
+    return np.vstack([steps, figures.scale.per * np.array(ends)])[:, ranged]

@@ -68,3 +68,14 @@ def test_a_range_is_drawn_so_that_the_points_are_not_only_the_high_ones():
     drawn = {each.get_label(): each for each in se.plot.time_series(fit).axes[0].collections}
     ends = np.array(drawn["Observed range"].get_segments())[..., 1]
     np.testing.assert_allclose(ends, [[2, 18]] * 12)
+
+
+def test_a_panels_totals_are_ranges_or_else_the_legend_says_why_not():
+    def drawn(counts):
+        data = DATA.assign(cases=np.repeat(counts, 36), people=50_000)
+        fit = se.fit("cases ~ spared", data, id="id", time="month", population="people", seed=1)
+        return se.plot.time_series(fit.protected()).axes[0]
+
+    bars = {each.get_label(): each for each in drawn([20, 3]).collections}["Observed range"]
+    np.testing.assert_allclose(np.array(bars.get_segments())[..., 1], [[21, 29]] * 36)
+    assert "Observed ranges too wide to draw" in drawn([3, 3]).get_legend_handles_labels()[1]

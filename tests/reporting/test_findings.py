@@ -212,7 +212,7 @@ def test_hidden_counts_of_one_series_are_charted_as_ranges():
     steps, lower, upper = time_chart(report.figures).ranges
     assert sorted(steps) == list(np.flatnonzero(small))
     np.testing.assert_allclose([lower, upper / 9], per / 50_000)
-    assert re.search(r'class="ranges" d="([^"]*)"', report.html)[1].count("M") == small.sum()
+    assert re.search(r'class="ranges many" d="([^"]*)"', report.html)[1].count("M") == small.sum()
     assert "no observed point" not in visible(report.html)
 
 
@@ -235,3 +235,21 @@ def test_differences_that_protection_hides_are_not_put_down_to_chance():
     text = said(made(fitted("cases ~ iid(id)", data, id="id", population="population")))
     assert "can hide real differences" in text
     assert "chance" not in text
+
+
+def test_a_panels_totals_are_charted_as_ranges_unless_they_are_too_wide():
+    def chart(data):
+        fit = fitted("cases ~ iid(id)", data, time="year", population="population")
+        figures = made(fit).figures
+        return time_chart(figures).ranges, figures.scale.per
+
+    data = panel()
+    data.loc[data["id"].isin(["a00", "a01"]), "cases"] = 4
+    data.loc[(data["id"] == "a02") & (data["year"] == 2021), "cases"] = np.nan
+    (steps, lower, upper), per = chart(data)
+    small, totals = data["cases"].between(1, 9), data.groupby("year")["population"].sum()
+    assert list(steps) == [0, 1]  # the last year is incomplete
+    for end, count in ((lower, 1), (upper, 9)):
+        cases = data["cases"].mask(small, count).groupby(data["year"]).sum()
+        np.testing.assert_allclose(end, (per * cases / totals)[:2])
+    assert not chart(data.assign(cases=4))[0].size
