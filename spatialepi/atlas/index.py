@@ -6,6 +6,7 @@ from collections import Counter
 from jinja2 import ChoiceLoader, PackageLoader
 
 from spatialepi.atlas.plans import Plan
+from spatialepi.atlas.summaries import shared_scale
 from spatialepi.reporting import methods
 from spatialepi.reporting.page import TEMPLATES
 from spatialepi.reporting.sentences import capital, listed, plural, readable
@@ -21,8 +22,6 @@ def index_page(plan: Plan, has_estimates: bool) -> bytes:
     today, columns = datetime.date.today(), list(map(readable, plan.keys.columns))
     summaries = [entry.summary for entry in plan.entries if entry.summary]
     periods = {summary.period for summary in summaries}
-    # Reports choose their own units, but 70 per 100,000 must not look larger than 7 per 1,000.
-    scale = max((summary.scale for summary in summaries), key=lambda s: s.per, default=None)
     known = plan.example.statement.known_ids
     page = _TEMPLATES.get_template("index.html").render(
         title=plan.recipe.options.title or f"Results by {listed(columns)}",
@@ -34,7 +33,7 @@ def index_page(plan: Plan, has_estimates: bool) -> bytes:
         count=Counter(entry.status for entry in plan.entries),
         doubted=sum(bool(s.failed_checks) and not s.verdict for s in summaries),
         approximate=any(summary.approximate for summary in summaries),
-        scale=scale,
+        scale=shared_scale(summaries),
         plural=plural,
         period=periods.pop() if len(periods) == 1 else "",
         compared=any(summary.ends for summary in summaries),

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from spatialepi.analysis.fitting import Fit, Model
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 # Warning filters and BLAS's thread limit belong to the whole process, whose threads would
 # otherwise mix up their outcomes' notes and change each other's rounding.
 _ONE_AT_A_TIME = threading.Lock()
+_ROWS = re.compile(r"(?:(?<=\brow )|(?<=\brows ))\d+(?:, \d+)*")
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,10 +79,19 @@ class Failure:
     def of(cls, error: Exception) -> "Failure":
         """Describe an error."""
         if isinstance(error, InputError):
-            rows = re.search(r"\brows? \d", str(error))
-            hint = " Rows are counted from 0, within this outcome." if rows else ""
-            return cls("Its data could not be used.", f"{error}{hint}")
+            return cls("Its data could not be used.", str(error))
         return cls("The computation failed.", f"{type(error).__name__}: {error}")
+
+    def in_table(self, positions: np.ndarray) -> "Failure":
+        """Renumber the rows that it names, from the outcome's own to the whole table's."""
+
+        def renumbered(found: re.Match[str]) -> str:
+            rows = list(map(int, found[0].split(", ")))
+            return ", ".join(map(str, positions[rows])) if max(rows) < len(positions) else found[0]
+
+        detail, named = _ROWS.subn(renumbered, self.detail)
+        hint = " Rows are counted from 0." * (named > 0 and "counting from 0" not in detail)
+        return replace(self, detail=detail + hint)
 
 
 def perform(geography: Geography, job: Job, cores: int) -> Product | Failure:

@@ -62,7 +62,7 @@ class Entry:
     def finish(self, result: Product | Failure) -> None:
         """Save a worker's result."""
         if isinstance(result, Failure):
-            self.failure = result
+            self.failure = result.in_table(self.outcome.positions)
             self.record.discard_if_stale()
         else:
             self.record.save(result)
@@ -125,7 +125,7 @@ def _first_model(outcomes: list[Outcome], recipe: Recipe) -> ModelSpec:
                 spec = describe(recipe.state(outcome.rows, None))
                 recipe.options.check(spec)
         except InputError as error:
-            errors.append(Failure.of(error).detail)
+            errors.append(Failure.of(error).in_table(outcome.positions).detail)
         else:
             return spec
     if len(set(errors)) == 1:

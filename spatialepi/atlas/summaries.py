@@ -4,6 +4,9 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
+from spatialepi.mapping.numbers import decimals_for
 from spatialepi.reporting import places
 from spatialepi.reporting.page import Report
 from spatialepi.reporting.scale import Estimate, Scale
@@ -61,12 +64,34 @@ class Summary:
         return replace(cls(**saved), scale=scale, overall=overall)
 
     def in_units_of(self, other: Scale) -> "Summary":
-        """Restate the figures, to the same precision, so that they can stand in one column."""
+        """Restate the figures, so that they can stand in one column with others."""
         factor = other.per / self.scale.per
-        decimals = max(self.scale.decimals - round(math.log10(factor)), 0)
         return replace(
             self,
-            scale=replace(other, decimals=decimals),
+            scale=other,
             overall=Estimate(*(factor * value for value in self.overall)),
             ends=[factor * value for value in self.ends],
         )
+
+    def written(self, *values: float) -> str:
+        """Write a figure, or a span of two. One too small for the column is not called zero."""
+        least = 10.0**-self.scale.decimals
+        return " to ".join(
+            f"<{self.scale.number(least)}" if 0 < value < least / 2 else self.scale.number(value)
+            for value in values
+        )
+
+
+def shared_scale(summaries: list[Summary]) -> Scale | None:
+    """Choose one unit and one number of decimals, for the rarest outcome if it can be."""
+    # Those that did not converge show no figures.
+    summaries = [summary for summary in summaries if not summary.verdict] or summaries
+    if not summaries:
+        return None
+    # Reports choose their own units, but 70 per 100,000 must not look larger than 7 per 1,000.
+    scale = max((summary.scale for summary in summaries), key=lambda s: s.per)
+    own = [s.scale.decimals - round(math.log10(scale.per / s.scale.per)) for s in summaries]
+    smallest = min(abs(summary.in_units_of(scale).overall.value) for summary in summaries)
+    # One outcome with next to no cases must not give the commonest a string of false digits.
+    decimals = np.clip(decimals_for(np.array([smallest])), min(own), min(max(own), min(own) + 1))
+    return replace(scale, decimals=max(int(decimals), 0))

@@ -156,3 +156,13 @@ def test_the_index_says_when_an_outcome_lacks_areas(original, tmp_path, jobs):
     atlas = make(outcomes(["stroke"], ["F"])[3:], tmp_path)
     assert "without 3 areas" in atlas.index.read_text("utf-8")
     assert "<small>without" not in original.index.read_text("utf-8")
+
+
+@pytest.mark.parametrize(("column", "value"), [("cases", -3), ("x", None)])
+def test_a_bad_row_is_numbered_as_in_the_whole_table(tmp_path, jobs, column, value):
+    data = outcomes(sexes=["F"]).sort_values("id", ignore_index=True)
+    data.loc[[15, 21], column] = value
+    data.loc[[15, 21], "cause"] = "stroke"
+    with pytest.warns(se.DataWarning, match="could not be fitted"):
+        atlas = make(data, tmp_path, "cases ~ x", by="cause")
+    assert "rows 15, 21" in atlas.problems["stroke"]

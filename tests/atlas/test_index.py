@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 
@@ -64,3 +66,14 @@ def test_rare_and_common_outcomes_share_one_unit(tmp_path, jobs, open_page):  # 
     shown = [float(text.replace(",", "")) for text in page.locator("td.mean").all_inner_texts()]
     crude = 100_000 * (data["cases"] / data["people"]).groupby(data["cause"]).mean()
     assert (abs(shown / crude - 1) < 0.03).all()
+
+
+def test_a_column_has_one_precision_even_beside_an_outcome_with_no_cases(tmp_path, jobs, open_page):  # noqa: F811
+    data = outcomes(["common", "none", "rare"], ["F"])
+    data["people"] = data["cause"].map({"common": 2_000, "none": 10**6, "rare": 300_000})
+    data["cases"] *= data["cause"] != "none"
+    atlas = make(data, tmp_path, "cases ~ 1", expected=None, population="people", protect=None)
+    common, none, rare = open_page(atlas.index).page.locator("td.mean").all_inner_texts()
+    assert re.fullmatch(r"\d{3}\.\d", common)
+    assert re.fullmatch(r"\d\.\d", rare)
+    assert none == "<0.1"
