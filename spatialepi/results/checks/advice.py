@@ -47,6 +47,7 @@ def warn_if_too_sure(fit: Posterior) -> None:
     spec = fit.spec
     if _too_smooth(fit):
         term = Cures(spec, whereabouts(spec)).row_term or "a missing covariate"
+        term = term if spec.keys else "iid(id), where id numbers the rows,"
         warn(
             "The counts vary more between neighbours than a Matérn field on a mesh can follow, so "
             f"the intervals are too narrow. Add {term} to the formula."
