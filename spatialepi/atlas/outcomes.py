@@ -75,7 +75,7 @@ def split(data: pd.DataFrame, by: Columns) -> tuple[pd.DataFrame, list[Outcome]]
     columns = find_columns(table, by, "by")
     if not columns:
         raise InputError("Name the columns that tell the outcomes apart, with by=.")
-    groups = group_rows(table[columns].apply(_trimmed), columns)
+    groups = group_rows(table[columns].apply(trimmed), columns)
     for column in columns:
         _warn_of_respellings(groups.keys[column])
     labels = groups.keys.astype("str").rename(columns=str).to_dict("records")
@@ -87,7 +87,7 @@ def split(data: pd.DataFrame, by: Columns) -> tuple[pd.DataFrame, list[Outcome]]
     return groups.keys, [Outcome(label, table, own, note) for label, own in parts]
 
 
-def _trimmed(values: pd.Series) -> pd.Series:
+def trimmed(values: pd.Series) -> pd.Series:
     """Make labels that read alike the same; numbers and categories keep their own order."""
     if values.dtype.kind != "O" or values.dtype == "category":
         return values

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from spatialepi.analysis.fitting import Fit, load
+from spatialepi.atlas.outcomes import trimmed
 from spatialepi.atlas.plans import Entry, Plan
 from spatialepi.errors import InputError, first_few
 from spatialepi.reporting.sentences import plural
@@ -49,9 +50,13 @@ class Atlas:
         return {e.outcome.title: _problem(e) for e in self._plan.entries if e.status != "done"}
 
     def fit(self, *label: Any) -> Fit:
-        """Load the protected fit of the outcome with these values of `by`."""
+        """Load the protected fit of the outcome with these values of `by`, or a tuple of them."""
+        label = label[0] if len(label) == 1 and isinstance(label[0], tuple) else label
         entries = {tuple(entry.outcome.label.values()): entry for entry in self._plan.entries}
-        entry = entries.get(tuple(str(value).strip() for value in label))
+        keys = self._plan.keys.itertuples(index=False, name=None)
+        by_value = zip(keys, self._plan.entries, strict=True)
+        as_text = tuple(trimmed(pd.Series(list(map(str, label)), dtype="str")))
+        entry = entries.get(as_text) or next((e for k, e in by_value if k == label), None)
         if entry is None:
             raise InputError(f"There is no outcome {label}. There are {first_few(entries)}.")
         if entry.failure is not None:

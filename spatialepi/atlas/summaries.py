@@ -76,10 +76,9 @@ class Summary:
     def written(self, *values: float) -> str:
         """Write a figure, or a span of two. One too small for the column is not called zero."""
         least = 10.0**-self.scale.decimals
-        return " to ".join(
-            f"<{self.scale.number(least)}" if 0 < value < least / 2 else self.scale.number(value)
-            for value in values
-        )
+        below, small = f"<{self.scale.number(least)}", [0 < value < least / 2 for value in values]
+        texts = (below if s else self.scale.number(v) for v, s in zip(values, small, strict=True))
+        return below if all(small) else " to ".join(texts)
 
 
 def shared_scale(summaries: list[Summary]) -> Scale | None:

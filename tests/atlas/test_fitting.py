@@ -166,3 +166,11 @@ def test_a_bad_row_is_numbered_as_in_the_whole_table(tmp_path, jobs, column, val
     with pytest.warns(se.DataWarning, match="could not be fitted"):
         atlas = make(data, tmp_path, "cases ~ x", by="cause")
     assert "rows 15, 21" in atlas.problems["stroke"]
+
+
+def test_a_fit_is_found_by_the_values_that_the_table_holds(tmp_path, jobs):
+    data = outcomes(["cafe\u0301"], ["F"]).assign(code=7.0, day=pd.Timestamp("2020-01-01"))
+    atlas = make(data, tmp_path, "cases ~ 1", by=["cause", "code", "day"])
+    seed = atlas.outcomes["seed"][0]
+    assert atlas.fit("cafe\u0301", "7.0", "2020-01-01").sampling.seed == seed
+    assert atlas.fit(("caf\u00e9", 7, data["day"][0])).sampling.seed == seed
