@@ -17,6 +17,8 @@ from spatialepi.spec.rows import plain_table
 
 #: Every outcome's `name` has this form, and no other file in an atlas does.
 NAME = re.compile(r"[a-z0-9-]+-[0-9a-f]{12}")
+# Spaces and full stops, but for those within numbers: 1.1 is not 11.
+_IDLE = re.compile(r"(?<!\d)\s|[\s.](?!\d)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,14 +93,19 @@ def trimmed(values: pd.Series) -> pd.Series:
     """Make labels that read alike the same; numbers and categories keep their own order."""
     if values.dtype.kind != "O" or values.dtype == "category":
         return values
-    return values.astype("str").str.strip().str.normalize("NFC")
+    text = values.astype("str")
+    plain = {
+        label: unicodedata.normalize("NFC", " ".join(label.split()))
+        for label in text.dropna().unique()
+    }
+    return text.map(plain).astype("str")
 
 
 def _warn_of_respellings(values: pd.Series) -> None:
     """A slip of the shift key would take rows from one outcome and make another of them."""
     labels = values.astype("str").drop_duplicates()
-    folded = labels.str.normalize("NFKC").str.casefold().str.replace(r"[\s.]", "", regex=True)
-    if len(alike := labels[folded.duplicated(keep=False) & folded.str.contains(r"^\D+$")]):
+    folded = labels.str.normalize("NFKC").map(lambda label: _IDLE.sub("", label.casefold()))
+    if len(alike := labels[folded.duplicated(keep=False)]):
         warn(
             f"Column {values.name!r} has labels that differ only in case, spaces or full stops: "
             f"{first_few(alike)}. They are fitted apart; if they mean the same, spell them alike."

@@ -39,6 +39,17 @@ def test_labels_that_read_alike_are_one_outcome():
     assert [len(outcome.rows) for outcome in found] == [3, 2]
 
 
+def test_spaces_within_a_label_are_all_alike():
+    labels = ["Heart (I20)", "Heart\N{NO-BREAK SPACE}(I20)", "Heart  (I20)", "Heart\n(I20)"]
+    assert list(split(pd.DataFrame({"cause": labels}), "cause")[0]["cause"]) == ["Heart (I20)"]
+
+
+def test_respellings_with_codes_are_noted_but_different_numbers_are_not():
+    labels = ["Heart (I20)", "heart (I20)", "C1.1", "C11", "1 2", "12"]
+    with pytest.warns(DataWarning, match=r"stops: 'Heart \(I20\)', 'heart \(I20\)'\. They"):
+        split(pd.DataFrame({"cause": labels}), "cause")
+
+
 def test_labels_stay_text(tmp_path, jobs, open_page):  # noqa: F811
     atlas = make(outcomes(ODD, ["F"]), tmp_path, "cases ~ x", by="cause")
     assert {path.split("/")[0] for path in contents(tmp_path)} == {"atlas", "atlas-fits"}
