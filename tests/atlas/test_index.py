@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 
@@ -37,6 +39,17 @@ def test_labels_that_read_alike_are_one_outcome():
     assert [len(outcome.rows) for outcome in found] == [3, 2]
 
 
+def test_spaces_within_a_label_are_all_alike():
+    labels = ["Heart (I20)", "Heart\N{NO-BREAK SPACE}(I20)", "Heart  (I20)", "Heart\n(I20)"]
+    assert list(split(pd.DataFrame({"cause": labels}), "cause")[0]["cause"]) == ["Heart (I20)"]
+
+
+def test_respellings_with_codes_are_noted_but_different_numbers_are_not():
+    labels = ["Heart (I20)", "heart (I20)", "C1.1", "C11", "1 2", "12"]
+    with pytest.warns(DataWarning, match=r"stops: 'Heart \(I20\)', 'heart \(I20\)'\. They"):
+        split(pd.DataFrame({"cause": labels}), "cause")
+
+
 def test_labels_stay_text(tmp_path, jobs, open_page):  # noqa: F811
     atlas = make(outcomes(ODD, ["F"]), tmp_path, "cases ~ x", by="cause")
     assert {path.split("/")[0] for path in contents(tmp_path)} == {"atlas", "atlas-fits"}
@@ -64,3 +77,14 @@ def test_rare_and_common_outcomes_share_one_unit(tmp_path, jobs, open_page):  # 
     shown = [float(text.replace(",", "")) for text in page.locator("td.mean").all_inner_texts()]
     crude = 100_000 * (data["cases"] / data["people"]).groupby(data["cause"]).mean()
     assert (abs(shown / crude - 1) < 0.03).all()
+
+
+def test_a_column_has_one_precision_even_beside_an_outcome_with_no_cases(tmp_path, jobs, open_page):  # noqa: F811
+    data = outcomes(["common", "none", "rare"], ["F"])
+    data["people"] = data["cause"].map({"common": 2_000, "none": 10**6, "rare": 300_000})
+    data["cases"] *= data["cause"] != "none"
+    atlas = make(data, tmp_path, "cases ~ 1", expected=None, population="people", protect=None)
+    common, none, rare = open_page(atlas.index).page.locator("td.mean").all_inner_texts()
+    assert re.fullmatch(r"\d{3}\.\d", common)
+    assert re.fullmatch(r"\d\.\d", rare)
+    assert none == "<0.1"
