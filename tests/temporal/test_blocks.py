@@ -65,6 +65,6 @@ def test_sicily_in_a_users_own_model(reference):
     with pm.Model():
         eta = pm.Normal("a", -6, 5) + se.temporal.ITS("ban", data["time"], at=37, impact="level")
         pm.Poisson("y", data["stdpop"].to_numpy() * pm.math.exp(eta), observed=data["aces"])
-        idata = pm.sample(500, tune=400, chains=2, cores=1, random_seed=1, progressbar=False)
+        idata = pm.sample(5000, tune=400, chains=2, cores=1, random_seed=1, progressbar=False)
     ratios = np.exp(idata.posterior["ban_level"].quantile([0.025, 0.5, 0.975]))
     np.testing.assert_allclose(ratios, [0.865, 0.894, 0.925], atol=0.006)
