@@ -10,6 +10,7 @@ from spatialepi.spec.description import ModelSpec
 
 # Past this many values, effects are kept in single precision: far finer than Monte Carlo error.
 _LARGE = 4_000_000
+_MOVED_ROWS = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,19 +42,13 @@ class Draws:
         return np.moveaxis(split, (-1, -2), (0, 1))
 
     def followed_by(self, later: "Draws") -> "Draws":
-        """Join the next stretch of the same chains."""
-
-        def join(first: dict[str, np.ndarray], then: dict[str, np.ndarray]) -> dict:
-            return {
-                name: np.concatenate([values, then[name]], axis=-1, dtype=values.dtype)
-                for name, values in first.items()
-            }
-
+        """Join the next stretch of the same chains. It uses up the effects of both."""
+        values = self.hyperparameters.items()
         return Draws(
             self.chains,
-            join(self.hyperparameters, later.hyperparameters),
+            {name: np.append(first, later.hyperparameters[name]) for name, first in values},
             np.concatenate([self.coefficients, later.coefficients], axis=-1),
-            join(self.effects, later.effects),
+            {name: _joined(first, later.effects[name]) for name, first in self.effects.items()},
             self.divergences + later.divergences,
             problems=later.problems,
         )
@@ -67,6 +62,17 @@ class Draws:
             coefficients=self.coefficients.take(kept, axis=1),
             effects={name: values.take(kept, axis=1) for name, values in self.effects.items()},
         )
+
+
+def _joined(first: np.ndarray, then: np.ndarray) -> np.ndarray:
+    """Put two arrays side by side, emptying them on the way, so that memory does not double."""
+    parts = [np.require(part, requirements=("C", "O")) for part in (first, then)]
+    joined = np.empty((len(first), first.shape[1] + then.shape[1]), first.dtype)
+    for start in reversed(range(0, len(joined), _MOVED_ROWS)):
+        np.concatenate([p[start:] for p in parts], axis=1, out=joined[start : start + _MOVED_ROWS])
+        for part in parts:
+            part.resize((start, part.shape[1]), refcheck=False)
+    return joined
 
 
 def storage_type(spec: ModelSpec, draws: int) -> np.dtype:
