@@ -5,6 +5,7 @@ import pandas as pd
 
 from spatialepi.results.posterior import Posterior, require_fit
 from spatialepi.spec.likelihood import likelihood_rows, pointwise
+from spatialepi.spec.links import inverse_link
 
 
 def log_likelihood(
@@ -39,7 +40,7 @@ def criteria(fit: Posterior) -> pd.Series:
         mean, top = values.mean(axis=1), values.max(axis=1)
         values -= top[:, None]
         squares = np.vecdot(values, values) - len(parameter) * (mean - top) ** 2
-        density = top + np.log(np.exp(values, out=values).mean(axis=1))
+        density = top + np.log(inverse_link("log", values).mean(axis=1))
         return np.column_stack([at_mean, mean, density, squares / (len(parameter) - 1)])
 
     at_mean, mean, density, p_waic = predictor.map(by_row, fit.spec.outcome.observed).sum(axis=0)

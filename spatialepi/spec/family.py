@@ -5,15 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from scipy.special import expit
 
 from spatialepi.spec.hyperparameter import Hyperparameter
-
-_INVERSE_LINKS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "log": np.exp,
-    "logit": expit,
-    "identity": np.positive,
-}
+from spatialepi.spec.links import inverse_link
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,5 +41,5 @@ class Family:
 
     def rate(self, eta: np.ndarray, parameter: Any) -> np.ndarray:
         """Return the expected outcome for each unit of size."""
-        rate = _INVERSE_LINKS[self.link](eta)
+        rate = inverse_link(self.link, eta)
         return rate if self.thinning is None else rate * self.thinning(parameter)

@@ -16,10 +16,14 @@ from spatialepi.gmrf.precision import Precision
 from spatialepi.results.criteria import log_likelihood
 from spatialepi.results.leave_one_out.own_effects import gaussian_coefficients
 from spatialepi.results.posterior import Posterior
+from spatialepi.results.predictor import Predictor
+from spatialepi.results.replicates import spread_draws, with_draws
 
 # While the third-order term is typically below this, the terms after it can be neglected.
 _THIRD_ORDER = 0.5
 _RIDGE, _CHUNK = 1e-6, 500
+# The mean curvature sets only the direction of the line, so these few draws will do for it.
+_STEERING_DRAWS = 64
 
 
 class _Unknowns(NamedTuple):
@@ -53,7 +57,8 @@ class JointSteps:
         self._fit, self._seen = fit, np.flatnonzero(fit.spec.outcome.observed)
         self._parts = [part for part in _unknowns(fit, self._seen) if part.field.size]
         self._design = sp.hstack([part.design for part in self._parts], format="csr")
-        second = fit.predictor.map(lambda rows: self._derivatives(rows)[1].mean(axis=1), self._seen)
+        few = with_draws(fit, spread_draws(fit, _STEERING_DRAWS))
+        second = few.map(lambda rows: self._derivatives(few, rows)[1].mean(axis=1), self._seen)
         prior = sp.block_diag([_typical_precision(part) for part in self._parts])
         posterior = prior + self._design.T @ sp.diags_array((-second).clip(0)) @ self._design
         constraints = sp.block_diag([_constraints(part.field) for part in self._parts])
@@ -70,7 +75,7 @@ class JointSteps:
         slope, precision = self._prior_along(steps)
         twist = np.zeros(slope.shape)
         for some in np.array_split(np.arange(len(self._seen)), len(self._seen) // _CHUNK + 1):
-            first, second, third = self._derivatives(self._seen[some])
+            first, second, third = self._derivatives(self._fit.predictor, self._seen[some])
             slope += moves[:, some] @ first
             precision -= moves[:, some] ** 2 @ second
             twist += moves[:, some] ** 3 @ third
@@ -92,10 +97,10 @@ class JointSteps:
                 slope -= _on_effects(pull, part.field.basis) @ part.values * weight
         return slope, precision
 
-    def _derivatives(self, rows: np.ndarray) -> list[np.ndarray]:
+    def _derivatives(self, predictor: Predictor, rows: np.ndarray) -> list[np.ndarray]:
         """Differentiate the rows' log-likelihood three times in each draw, from four points."""
         fit, step = self._fit, 2e-3 * self._fit.spec.context.unit
-        eta, parameter = fit.predictor.eta(rows), fit.predictor.parameter
+        eta, parameter = predictor.eta(rows), predictor.parameter
         a, b, c, d = (
             log_likelihood(fit, rows, eta + k * step, parameter) for k in (-1.5, -0.5, 0.5, 1.5)
         )
