@@ -1,7 +1,7 @@
 """Compare se.priors.BYM2 with the same model written with pm.ICAR, under the same sampler.
 
     ./dev bench pymc_priors new_york england england_covariates
-    ./dev bench pymc_priors 2/0.3/0.5 10/0.15/0.8
+    ./dev bench pymc_priors 2/0.3/0.5 10/0.15/0.8 --forms pm.ICAR default z
 
 A case such as 2/0.3/0.5 is simulated on 2,000 areas: cases in a typical area, sigma and rho.
 
@@ -50,7 +50,11 @@ def around_the_line(graph, line, sigma, rho):
     return se.priors.BYM2("effect", graph, sigma, rho, mu=line)
 
 
-FORMS = {"pm.ICAR": with_pm_icar, "default": by_default, "mu": around_the_line}
+def non_centred(graph, line, sigma, rho):
+    return line + se.priors.BYM2("effect", graph, sigma, rho, centered=False)
+
+
+FORMS = {"pm.ICAR": with_pm_icar, "default": by_default, "mu": around_the_line, "z": non_centred}
 
 
 def simulate(case):
@@ -96,7 +100,7 @@ def measure(form, graph, counts, expected, design, settings):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="+", help=f"{', '.join(CASES)} or CASES/SIGMA/RHO")
-    parser.add_argument("--forms", nargs="+", choices=FORMS, default=list(FORMS))
+    parser.add_argument("--forms", nargs="+", choices=FORMS, default=list(FORMS)[:3])
     parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3])
     defaults = {"draws": 1000, "tune": 400, "chains": 4}
     for name, default in defaults.items():

@@ -52,6 +52,12 @@ class Study:
         panel = {"data": self.panel, "areas": self.panel_areas, "graph": None}
         return self.fitting(f"cases ~ {terms}", **panel)
 
+    def stratified(self, terms, covariates=0):
+        data = inputs.counts(self.areas, periods=20, covariates=covariates)
+        data["stratum"] = "band " + data.pop("t").astype(str)
+        slopes = "".join(f" + x{k}" for k in range(covariates))
+        return self.fitting(f"cases ~ {terms}{slopes}", data=data)
+
     def one_series(self, terms, **changes):
         return self.fitting(f"cases ~ {terms}", data=self.series, areas=None, graph=None, **changes)
 
@@ -85,6 +91,8 @@ def fits(s):
     for name, mean in {"rare": 0.2, "common": 2000}.items():
         yield f"counts {name}", partial(s.fitting, data=inputs.counts(s.areas, mean))
     yield "30 covariates", partial(s.fitting, BYM2 + "".join(f" + x{k}" for k in range(2, 30)))
+    yield "20 strata in each area", partial(s.stratified, "stratum + bym2(id)")
+    yield "20 rows in each area, 10 covariates", partial(s.stratified, "bym2(id)", covariates=10)
     links = s.graph.to_edges().sample(frac=0.3, random_state=1)
     yield "many islands", partial(s.fitting, graph=se.Adjacency.from_edges(links, s.graph.ids))
     for engine in ("laplace", "nuts"):
@@ -93,7 +101,8 @@ def fits(s):
                  "iid(region) + iid(region, by=x0)", "bym2(id) + bym2(id, by=x0)"):  # fmt: skip
         yield f"term {term}", partial(s.fitting, f"cases ~ x0 + {term}")
     interactions = (f"bym2(id) + rw1(t) + interaction(id, t, type={k})" for k in range(1, 5))
-    for terms in (*interactions, "leroux_ar1(id, t)", "bym2(id) + its(t, at=12, vary=id)"):
+    others = "leroux_ar1(id, t)", "bym2(id) + its(t, at=12, vary=id)", "bym2(id) + C(t)"
+    for terms in (*interactions, *others):
         yield f"term {terms}", partial(s.over_time, terms)
     seasons = (f"season(t, period=12, kind={kind})" for kind in ("fourier", "factor", "spline"))
     for term in ("rw1(t)", "rw2(t)", "ar1(t)", *seasons):
