@@ -19,8 +19,8 @@ from spatialepi.results.posterior import Posterior
 _NOISY = 0.03
 # Past this share of noisy rows, the others were only lucky, and are biased too.
 _WIDESPREAD = 0.05
-# That one is dense in rows x unknowns: this many values at a time, in this many batches at most.
-_STEP_VALUES, _STEP_BATCHES, _STEP_UNKNOWNS = 2_000_000, 30, 100_000
+# That one is dense in rows x unknowns: this many values at a time, and this many in all.
+_STEP_VALUES, _ALL_STEP_VALUES, _STEP_UNKNOWNS = 8_000_000, 60_000_000, 100_000
 _COLUMNS = ("elpd", "mcse", "pareto_k", "fitted", "pooled")
 
 
@@ -52,7 +52,7 @@ def importance_scores(source: LeftOut) -> Scores:
         if table["pooled"].mean() < 1 - _WIDESPREAD:
             scorer, table["pooled"] = _Scorer(source), 0.0
         with single_threaded_blas():
-            _step_jointly(scorer, table, _STEP_VALUES // max(size, 10 * fit.draws.count) + 1)
+            _step_jointly(scorer, table, size)
     return Scores(table.astype({"pooled": bool}), scorer.good_k, scorer.error())
 
 
@@ -93,9 +93,12 @@ class _Scorer:
         return float(np.nan_to_num(total["sd"] / total["ess"] ** 0.5))
 
 
-def _step_jointly(scorer: _Scorer, table: pd.DataFrame, batch: int) -> None:
-    steps = JointSteps(scorer.source.fit)
-    rows = table["mcse"][table["pooled"] == 0].nlargest(batch * _STEP_BATCHES).index.to_numpy()
+def _step_jointly(scorer: _Scorer, table: pd.DataFrame, size: int) -> None:
+    steps, draws = JointSteps(scorer.source.fit), scorer.source.fit.draws.count
+    # Each batch costs a pass over all rows, and each row some arrays as long as the draws.
+    batch = _STEP_VALUES // max(size, 40 * draws) + 1
+    most = _ALL_STEP_VALUES // max(size, 10 * draws) + 1
+    rows = table["mcse"][table["pooled"] == 0].nlargest(most).index.to_numpy()
     for some in np.split(rows, range(batch, len(rows), batch)):
         *lines, sound = steps.lines(some)
         if sound.any():
