@@ -27,8 +27,8 @@ _TOLERATED_DIVERGENCES = 0.002
 _FIRST_STRETCH = 4
 _POLL_SECONDS = 0.02
 _KEPT = "kept by spatialepi"
-# NUTS cannot cross between modes, so a mode's share of the draws may miss its estimate by this.
-_MISSED_SHARE = 0.2
+# A mode with this share of the posterior was missed if it has under a tenth of its due of draws.
+_NOTABLE_SHARE = 0.05
 _MISSED = "NUTS missed one of the posterior's modes, which a cycle with no season term can cause"
 
 
@@ -86,7 +86,7 @@ class Engine:
         theta = [hyper.on_the_line(values[hyper.name]) for hyper in self._spec.hyperparameters]
         visits = nearest(self._rivals, np.transpose(theta))
         shares = enumerate(rival.share for rival in self._rivals)
-        return any(share - np.mean(visits == k) > _MISSED_SHARE for k, share in shares)
+        return any(share > max(_NOTABLE_SHARE, 10 * np.mean(visits == k)) for k, share in shares)
 
     def _extend(self, iterations: int) -> None:
         """Run the chains, a core each, and stop them all on any interruption."""
