@@ -39,7 +39,7 @@ class Engine:
         self._spec, self._run = spec, run
         run.advance("Compiling", 0)
         white = precondition(spec, run.cores) if spec.effect_count >= _PRECONDITIONED_FROM else None
-        rivalled = any(hyper.two_modes for hyper in spec.hyperparameters)
+        rivalled = any(hyper.rough_and_smooth for hyper in spec.hyperparameters)
         self._rivals = find_modes(latent_like(spec, run.cores)) if rivalled else []
         self._compiled = _compile(spec, white or translate(spec))
         self._tune, acceptances = _PLAIN if white is None else _WHITE

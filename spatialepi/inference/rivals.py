@@ -1,6 +1,6 @@
 """Posteriors with several modes.
 
-A walk over time can follow a cycle in the data, or stay smooth and leave the cycle to the noise.
+An effect over time can follow a cycle in the data, or stay smooth and leave the cycle to the noise.
 No chain crosses the valley between the two, and they can differ in mass by any factor.
 """
 
@@ -15,11 +15,11 @@ from spatialepi.inference.latent import Latent
 from spatialepi.inference.mode import Mode, search, settle
 from spatialepi.inference.surrogate import Surrogate
 
-# A search would end at a known mode once this near: in standard deviations, or in log sigma.
-_SAME, _SAME_SCALE = 2.0, 0.5
+# A search would end at a known mode once this near: in standard deviations, or in the one moved.
+_SAME, _SAME_VALUE = 2.0, 0.5
 _NEGLIGIBLE_SHARE = 0.002
-# Steps in theta: to a rough and a smooth walk, and by the ends of their names to quieter noise.
-_ROUGH, _SMOOTH, _QUIETER = 3.0, -4.0, {"sigma": -2.5, "alpha": 5.0}
+# Steps in theta that quieten a source of noise, by the end of its parameter's name.
+_QUIETER = {"sigma": -2.5, "alpha": 5.0}
 
 
 class Rival(NamedTuple):
@@ -43,8 +43,8 @@ def find_modes(latent: Latent, advance: Callable[[], None] = lambda: None) -> li
     surrogate.refine(start)
     modes = [search(surrogate.log_density, surrogate.refine, start, advance)]
     surrogates = [surrogate]
-    for walk, theta in _other_starts(latent, modes[0].theta):
-        known = partial(_is_known, modes, walk)
+    for k, theta in _other_starts(latent, start, modes[0].theta):
+        known = partial(_is_known, modes, k)
         # Most searches lead back, so the sites stay as they are until one does not.
         theta = search(surrogate.log_density, lambda theta: 0.0, theta, advance, known).theta
         if not known(theta):
@@ -63,22 +63,25 @@ def nearest(rivals: list[Rival], theta: np.ndarray) -> np.ndarray:
     return np.argmin([rival.mode.distance(theta) for rival in rivals], axis=0)
 
 
-def _is_known(modes: list[Mode], walk: int, theta: np.ndarray) -> bool:
+def _is_known(modes: list[Mode], k: int, theta: np.ndarray) -> bool:
     return any(
-        mode.distance(theta) < _SAME or abs(theta - mode.theta)[walk] < _SAME_SCALE
-        for mode in modes
+        mode.distance(theta) < _SAME or abs(theta - mode.theta)[k] < _SAME_VALUE for mode in modes
     )
 
 
-def _other_starts(latent: Latent, mode: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-    """Give two starts for each walk, with its position in theta."""
+def _other_starts(
+    latent: Latent, start: np.ndarray, mode: np.ndarray
+) -> Iterator[tuple[int, np.ndarray]]:
+    """Start each such effect rough among quiet noise, and smooth among the usual noise."""
     hypers = latent.spec.hyperparameters
-    quiet = mode + [_QUIETER.get(hyper.name.rpartition("_")[2], 0.0) for hyper in hypers]
+    terms = np.array([hyper.name.rpartition("_")[0] for hyper in hypers])
+    quieter = np.array([_QUIETER.get(hyper.name.rpartition("_")[2], 0.0) for hyper in hypers])
     for k, hyper in enumerate(hypers):
-        if hyper.two_modes:
-            own = np.arange(len(hypers)) == k
-            yield k, np.where(own, hyper.start + _ROUGH, quiet)
-            yield k, np.where(own, hyper.start + _SMOOTH, mode)
+        if hyper.rough_and_smooth is not None:
+            rough = np.where(terms == terms[k], start, mode + quieter)
+            smooth = np.where(quieter != 0, start, mode)
+            rough[k], smooth[k] = start[k] + np.array(hyper.rough_and_smooth)
+            yield from [(k, rough), (k, smooth)]
 
 
 def _log_mass(mode: Mode, surrogate: Surrogate) -> float:

@@ -33,8 +33,8 @@ class Hyperparameter:
     penalised: "Callable[[Hyperparameter, float, float], Hyperparameter] | None" = None
     #: The prior in words, where `prior` and `power` alone would mislead.
     wording: str = ""
-    #: Whether the posterior may have one mode where this scale is small and one where it is large.
-    two_modes: bool = False
+    #: Steps from `start` that make the effect rough and smooth, if each may be a posterior mode.
+    rough_and_smooth: tuple[float, float] | None = None
 
     def under(self, prior: Prior, power: float = 1.0) -> "Hyperparameter":
         """Return this parameter with a user's prior on ``value ** power``."""

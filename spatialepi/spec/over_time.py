@@ -96,7 +96,7 @@ def group_series(context: Context, group: str, time: Clock) -> Series:
 
 def walk_sigma(context: Context, name: str) -> Hyperparameter:
     """Return the scale of a walk, which may either follow a cycle or leave it to the noise."""
-    return replace(context.sigma(f"{name}_sigma"), two_modes=True)
+    return replace(context.sigma(f"{name}_sigma"), rough_and_smooth=(3.0, -4.0))
 
 
 def walk_recursion(size: int, order: int) -> Recursion:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from scipy.special import softmax
+from scipy.special import expit, logsumexp, softmax
 
 import spatialepi as se
 from tests.studies import assert_mean
@@ -60,3 +60,21 @@ def test_nuts_does_not_pass_in_the_lesser_mode():
         fit = fitted(seasonal(8), engine="nuts", chains=1)
     assert rough(fit).mean() < 0.5
     assert "missed one of the posterior's modes" in str(fit.verdict)
+
+
+def test_an_autoregression_finds_the_slow_mode_that_holds_everything():
+    t = np.arange(500)
+    y = np.sin(t / 25) + np.sin(np.pi * t / 2) + np.random.default_rng(0).normal(0, 0.05, 500)
+    y, line = y / y.std(), np.linspace(0, 9, 28)
+    sigma, noise = np.meshgrid(np.linspace(-3, 2, 60), np.linspace(-9, 0, 120))
+
+    def log_mass(logit):
+        rho = 2 * expit(logit) - 1
+        variances, vectors = np.linalg.eigh(rho ** abs(t[:, None] - t))
+        sds = np.sqrt(np.exp(2 * sigma)[..., None] * variances + np.exp(2 * noise)[..., None])
+        prior = sigma - np.exp(2 * sigma) / 2 + noise - np.exp(noise) + np.log(1 - rho**2)
+        return logsumexp(prior - (np.log(sds) + (y @ vectors / sds) ** 2 / 2).sum(axis=-1))
+
+    weights = softmax([log_mass(logit) for logit in line])
+    fit = se.fit("y ~ 0 + ar1(t)", pd.DataFrame({"t": t, "y": y}), family="gaussian", seed=1)
+    assert_mean(fit.summary(), "ar1_rho", weights @ (2 * expit(line) - 1))

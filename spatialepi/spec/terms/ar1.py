@@ -16,7 +16,8 @@ def term(context: Context, t: str, *, each: str | None = None, name: str) -> Ter
     With `each`, every value of that column has an independent series of its own.
     """
     time = clock(context, t, fewest=2)
-    rho = Hyperparameter(f"{name}_rho", Prior("Uniform", lower=-1, upper=1), 0.3, (-1.0, 1.0))
+    uniform = Prior("Uniform", lower=-1, upper=1)
+    rho = Hyperparameter(f"{name}_rho", uniform, 0.3, (-1.0, 1.0), rough_and_smooth=(0.0, 5.0))
     recursion = Recursion(
         lambda values: (values[rho.name],),
         white_noise(lambda values: (1 - values[rho.name] ** 2) ** 0.5),
