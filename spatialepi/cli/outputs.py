@@ -97,10 +97,9 @@ def deliver(report: "Report", outputs: Outputs, design: Design | None = None) ->
     for finding in report.findings:
         say(f"- {finding}")
     say(f"\n{report.privacy}")
-    for line in (
-        advice_lines(report.checks, report.fit.spec, design) if report.fit.converged else ()
-    ):
-        say(line)
+    if report.fit.converged:
+        for line in advice_lines(report.checks, report.fit.spec, design):
+            say(line)
     say(f"Wrote {', '.join(map(str, outputs.paths))}")
     if not report.fit.converged:
         say(f"{report.fit.verdict} Raise --max-draws, or simplify the model.", aside=True)

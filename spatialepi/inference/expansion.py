@@ -8,7 +8,7 @@ from spatialepi.gmrf import whitening
 from spatialepi.gmrf.symbolic import positions
 from spatialepi.inference import system
 from spatialepi.inference.latent import Latent
-from spatialepi.inference.rivals import find_modes
+from spatialepi.inference.rivals import Rival
 
 _STEP = 0.1
 
@@ -35,9 +35,10 @@ class Expansion:
         return whitening.solve(self.family, self.factor, vector / self.scales) / self.scales
 
 
-def expand(latent: Latent) -> Expansion | None:
-    """Find the mode and expand about it, by central differences; None if there is no mode."""
-    (theta, _, found), surrogate, _ = find_modes(latent)[0]
+def expand(rival: Rival) -> Expansion | None:
+    """Expand about a mode, by central differences; None if its search did not settle."""
+    (theta, _, found), surrogate, _ = rival
+    latent = surrogate.latent
     state, point, work = surrogate.state(), latent.point(), latent.workspace()
     pivots = positions(latent.system.layout, latent.place, latent.place)
 

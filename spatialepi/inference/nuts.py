@@ -12,8 +12,8 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from spatialepi.inference.draws import Draws, Run, storage_type
-from spatialepi.inference.preconditioned import latent_like, precondition
-from spatialepi.inference.rivals import find_modes, nearest
+from spatialepi.inference.preconditioned import approximate_modes, precondition
+from spatialepi.inference.rivals import nearest
 from spatialepi.inference.translation import Translation, translate
 from spatialepi.io.limits import require_memory
 from spatialepi.spec.description import ModelSpec
@@ -38,9 +38,10 @@ class Engine:
     def __init__(self, spec: ModelSpec, run: Run) -> None:
         self._spec, self._run = spec, run
         run.advance("Compiling", 0)
-        white = precondition(spec, run.cores) if spec.effect_count >= _PRECONDITIONED_FROM else None
+        large = spec.effect_count >= _PRECONDITIONED_FROM
         rivalled = any(hyper.rough_and_smooth for hyper in spec.hyperparameters)
-        self._rivals = find_modes(latent_like(spec, run.cores)) if rivalled else []
+        self._rivals = approximate_modes(spec, run.cores) if large or rivalled else []
+        white = precondition(spec, self._rivals[0]) if large else None
         self._compiled = _compile(spec, white or translate(spec))
         self._tune, acceptances = _PLAIN if white is None else _WHITE
         self._chains = [

@@ -20,6 +20,7 @@ from pytensor.tensor import TensorVariable
 from spatialepi.gmrf import whitening
 from spatialepi.inference.expansion import Expansion, expand
 from spatialepi.inference.latent import Latent
+from spatialepi.inference.rivals import Rival, find_modes
 from spatialepi.inference.translation import Translation, observe, predictor
 from spatialepi.inference.variables import hyperparameter, log_prior
 from spatialepi.priors.field import quadratic_form
@@ -29,10 +30,9 @@ from spatialepi.spec.prior import Prior
 from spatialepi.spec.term import Values
 
 
-def precondition(spec: ModelSpec, cores: int) -> Translation | None:
-    """State the model in these coordinates; None if its hyperparameters' mode cannot be found."""
-    latent = latent_like(spec, cores)
-    expansion = expand(latent)
+def precondition(spec: ModelSpec, rival: Rival) -> Translation | None:
+    """State the model in the coordinates of this mode; None if its search did not settle."""
+    latent, expansion = rival.surrogate.latent, expand(rival)
     if expansion is None:
         return None
     with pm.Model() as model:
@@ -47,10 +47,11 @@ def precondition(spec: ModelSpec, cores: int) -> Translation | None:
     return Translation(model, values, beta, effects)
 
 
-def latent_like(spec: ModelSpec, cores: int) -> Latent:
-    """Return the model as a latent Gaussian one, whatever its coefficients' priors."""
+def approximate_modes(spec: ModelSpec, cores: int) -> list[Rival]:
+    """Find any model's modes, with normal priors standing in for those of its coefficients."""
     normal = {key: _like_normal(prior) for key, prior in spec.coefficients.priors.items()}
-    return Latent(replace(spec, coefficients=replace(spec.coefficients, priors=normal)), 2, cores)
+    stand_in = replace(spec, coefficients=replace(spec.coefficients, priors=normal))
+    return find_modes(Latent(stand_in, 2, cores))
 
 
 def _like_normal(prior: Prior) -> Prior:

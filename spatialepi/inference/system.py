@@ -13,9 +13,7 @@ import numpy as np
 from spatialepi.gmrf.cholesky import Border, Parts, assemble, colour, factorise, project, whiten
 from spatialepi.gmrf.native import PLAIN, TRANSPOSED, address, at, gemm, kernel
 from spatialepi.gmrf.symbolic import Layout
-
-# Rows whose dense columns go to BLAS together.
-_ROWS = 128
+from spatialepi.spec.likelihood import BLOCK
 
 
 class Design(NamedTuple):
@@ -156,9 +154,9 @@ def _add_sites(design: Design, state: Conditional, size: int) -> None:
 def _add_corner(design: Design, state: Conditional, first: int) -> None:
     """Add the dense columns' products with each other, and with b as one column more."""
     dense, width = design.dense, design.dense.shape[1]
-    weighted, corner = np.empty((_ROWS, width + 1)), np.zeros((width, width + 1))
-    for start in range(0, len(dense), _ROWS):
-        count = min(_ROWS, len(dense) - start)
+    weighted, corner = np.empty((BLOCK, width + 1)), np.zeros((width, width + 1))
+    for start in range(0, len(dense), BLOCK):
+        count = min(BLOCK, len(dense) - start)
         for j in range(count):
             i = at(start + j)
             w, weighted[j, width] = state.w[i] * state.shrink[i], state.b[i] * state.shrink[i]

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import spatialepi as se
-from spatialepi.inference.preconditioned import precondition
+from spatialepi.inference.preconditioned import approximate_modes, precondition
 from spatialepi.inference.translation import translate
 from tests.graphs import archipelago
 from tests.priors.evaluation import INTERPRETED, evaluator
@@ -84,7 +84,7 @@ def test_preconditioning_changes_the_coordinates_and_not_the_posterior(slope):
     data = DATA.assign(y=DATA["y"].mask(DATA.index == 3))
     formula, priors = "y ~ x + leroux(id) + iid(id)", {"x": slope}
     spec = se.model(formula, data, graph=GRAPH, priors=priors).spec
-    translation = precondition(spec, cores=1)
+    translation = precondition(spec, approximate_modes(spec, 1)[0])
     found, n = density_in_common_terms(translation), len(GRAPH)
     laplacian = np.diag(GRAPH.matrix.sum(axis=1)) - GRAPH.matrix.toarray()
 
